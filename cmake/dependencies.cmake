@@ -1,0 +1,17 @@
+find_package(Threads REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+# Distributions ship fmt as a shared library, which a node may lack: base/format.cpp compiles it in.
+find_package(fmt REQUIRED)
+add_library(ranktop_fmt INTERFACE)
+target_include_directories(ranktop_fmt SYSTEM INTERFACE
+                           $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
+
+find_path(NCURSES_INCLUDE_DIR ncurses.h PATH_SUFFIXES ncursesw REQUIRED)
+find_library(NCURSES_LIBRARY NAMES libncursesw.a ncursesw REQUIRED)
+find_library(TINFO_LIBRARY NAMES libtinfow.a tinfow libtinfo.a tinfo REQUIRED)
+add_library(ranktop_ncurses INTERFACE)
+target_include_directories(ranktop_ncurses SYSTEM INTERFACE ${NCURSES_INCLUDE_DIR})
+target_compile_definitions(ranktop_ncurses INTERFACE NCURSES_WIDECHAR=1 NCURSES_NOMACROS)
+target_link_libraries(ranktop_ncurses INTERFACE ${NCURSES_LIBRARY} ${TINFO_LIBRARY} ${CMAKE_DL_LIBS})

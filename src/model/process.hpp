@@ -1,0 +1,55 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/error.hpp"
+#include "model/stack.hpp"
+
+namespace ranktop {
+
+/// Names a process on its host for good: a pid alone can be reused.
+struct ProcessId {
+    int pid = 0;
+    std::uint64_t start_time = 0;  ///< In clock ticks since boot.
+
+    auto operator<=>(const ProcessId&) const = default;
+};
+
+enum class State { running, sleeping, disk, stopped, zombie, missing, unreachable };
+
+/// The word that JSON and the screen use.
+std::string_view to_string(State state);
+
+struct Thread {
+    std::optional<int> tid;  ///< As the host sees it.
+    std::string name;        ///< Python's name for it, else the kernel's. Empty when unknown.
+    bool main = false;
+    std::optional<bool> gil;  ///< Whether it holds the GIL.
+    Stack stack;
+    std::string gap;  ///< Why the stack is partial or absent. Empty when it is whole.
+
+    bool operator==(const Thread&) const = default;
+};
+
+/// One look at a process.
+struct Process {
+    std::optional<int> pid;  ///< As the host sees it. Absent when missing or unreachable.
+    State state = State::missing;
+    std::optional<Error> error;  ///< Why there are no stacks.
+    std::optional<std::uint64_t> rss_bytes;
+    std::string command;
+    std::string python_version;   ///< `3.12.1`, or `3.14.0t` if free-threaded. Empty when there is no Python.
+    std::vector<Thread> threads;  ///< The main thread first, if it is listed.
+    std::vector<Process> children;  ///< All descendants that are not ranks, in one flat list.
+
+    /// The thread that stands for the process: the first one with frames. Null if there is none.
+    [[nodiscard]] const Thread* leading_thread() const;
+    bool operator==(const Process&) const = default;
+};
+
+}  // namespace ranktop

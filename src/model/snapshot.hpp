@@ -1,0 +1,64 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/clock.hpp"
+#include "base/error.hpp"
+#include "model/process.hpp"
+
+namespace ranktop {
+
+struct Job {
+    std::string id;  ///< What `--job` takes.
+    std::string launcher;
+    std::optional<int> size;
+    std::string command;
+    std::vector<std::string> hosts;  ///< Those seen to have ranks.
+    std::string slurm_job;           ///< `JOB` or `JOB.STEP`. Empty outside Slurm.
+
+    bool operator==(const Job&) const = default;
+};
+
+struct Rank {
+    int number = 0;
+    std::string host;                        ///< Empty when unknown.
+    std::shared_ptr<const Process> process;  ///< Never null. Snapshots share it while it does not change.
+    Duration still_for{};  ///< How long its leading stack has been the same in every sample.
+};
+
+struct SourcePlace {
+    std::string file;
+    int line = 0;
+
+    auto operator<=>(const SourcePlace&) const = default;
+};
+
+struct SourceLine {
+    std::string text;  ///< Without indentation.
+    bool edited =
+        false;  ///< The file changed after the process started, so this may not be the line that runs.
+
+    bool operator==(const SourceLine&) const = default;
+};
+
+using SourceLines = std::map<SourcePlace, SourceLine>;
+
+/// All that is known of a job at one moment. Views and analysis read nothing else.
+struct Snapshot {
+    Job job;
+    WallClock::time_point taken_at;
+    std::vector<Rank> ranks;  ///< In order: every rank of the job, or those that `--ranks` chose.
+    std::vector<Error>
+        problems;  ///< What went wrong beyond a single rank, such as a host that did not answer.
+    std::shared_ptr<const SourceLines> sources;
+    bool ended = false;  ///< No rank is left. `ranks` is the last look at them.
+
+    /// The text of a frame's line, or null if it is not known.
+    [[nodiscard]] const SourceLine* source_of(const Frame& frame) const;
+};
+
+}  // namespace ranktop

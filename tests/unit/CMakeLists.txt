@@ -1,0 +1,24 @@
+find_package(GTest REQUIRED)
+find_path(RAPIDCHECK_INCLUDE_DIR rapidcheck.h REQUIRED)
+find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
+
+add_custom_target(unit_tests)
+
+# tests/unit/FOLDER tests src/FOLDER, in a program of its own: node/python becomes test_node_python.
+file(GLOB_RECURSE all_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
+list(TRANSFORM all_tests REPLACE "/[^/]*$" "" OUTPUT_VARIABLE folders)
+list(REMOVE_DUPLICATES folders)
+foreach(folder IN LISTS folders)
+    string(REPLACE "/" "_" name ${folder})
+    set(sources ${all_tests})
+    list(FILTER sources INCLUDE REGEX "^${folder}/[^/]*$")
+    add_executable(test_${name} ${sources})
+    target_include_directories(test_${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+    target_include_directories(test_${name} SYSTEM PRIVATE ${RAPIDCHECK_INCLUDE_DIR})
+    # Test code compiles several times faster without optimisation; the code under test keeps it.
+    target_compile_options(test_${name} PRIVATE -O0)
+    target_link_libraries(test_${name} PRIVATE ranktop_${name} GTest::gtest_main ${RAPIDCHECK_LIBRARY})
+    add_dependencies(unit_tests test_${name})
+    add_test(NAME ${name} COMMAND test_${name})
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=300" TIMEOUT 120)
+endforeach()
