@@ -30,5 +30,5 @@ ranktop_layer(fleet ranktop_launch ranktop_slurm ranktop_wire)
 ranktop_layer(analysis ranktop_model)
 
 ranktop_layer(view/text ranktop_analysis)
-ranktop_layer(view/json ranktop_analysis nlohmann_json::nlohmann_json)
+ranktop_layer(view/json ranktop_analysis)
 ranktop_layer(view/tui ranktop_view_text ranktop_ncurses)

@@ -12,13 +12,13 @@ bool is_scalar(char32_t character) {
     return character <= 0x10ffff && (character < 0xd800 || character > 0xdfff);
 }
 
+}  // namespace
+
 bool steers_terminal(char32_t character) {
     return character < 0x20 || (character >= 0x7f && character < 0xa0) || character == 0x200e ||
            character == 0x200f || (character >= 0x2028 && character <= 0x202e) ||
            (character >= 0x2066 && character <= 0x2069);
 }
-
-}  // namespace
 
 std::optional<char32_t> take_utf8(std::string_view& text) {
     constexpr std::array<char32_t, 5> smallest_of_length{0, 0, 0x80, 0x800, 0x10000};
