@@ -1,0 +1,1 @@
+"""What end-to-end tests and benchmarks share. Nothing here needs pytest; the fixtures are in conftest.py."""

@@ -1,0 +1,63 @@
+"""The machine's processes as /proc shows them, for finding and ending those that a test started."""
+
+import contextlib
+import os
+import signal
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from support.waiting import wait_until
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One process. Its start time is part of its identity, so that a reused pid is never taken for it."""
+
+    pid: int
+    start_time: int
+    name: str = field(compare=False)
+    state: str = field(compare=False)
+    parent: int = field(compare=False)
+    session: int = field(compare=False)
+    threads: int = field(compare=False)
+
+    def alive(self) -> bool:
+        now = look_up(self.pid)
+        # A process whose main thread has ended shows as a zombie while its other threads run.
+        return now is not None and now == self and (now.state != "Z" or now.threads > 1)
+
+
+def look_up(pid: int) -> Entry | None:
+    try:
+        stat = Path(f"/proc/{pid}/stat").read_text(errors="replace")
+    except OSError:
+        return None
+    name, _, rest = stat.partition("(")[2].rpartition(") ")
+    fields = rest.split()
+    return Entry(pid, int(fields[19]), name, fields[0], int(fields[1]), int(fields[3]), int(fields[17]))
+
+
+def everything() -> list[Entry]:
+    return [entry for name in os.listdir("/proc") if name.isdigit() and (entry := look_up(int(name)))]
+
+
+def with_descendants(roots: Iterable[Entry]) -> set[Entry]:
+    """The roots that still exist, all below them, and the members of the sessions that they lead."""
+    table = everything()
+    found = set(table) & set(roots)
+    while True:
+        pids = {entry.pid for entry in found}
+        more = {entry for entry in table if entry.parent in pids or entry.session in pids} - found
+        if not more:
+            return found
+        found |= more
+
+
+def kill_all(entries: Iterable[Entry]) -> None:
+    """Kills the processes and waits until they are dead."""
+    doomed = [entry for entry in entries if entry.alive()]
+    for entry in doomed:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(entry.pid, signal.SIGKILL)
+    wait_until(lambda: not any(entry.alive() for entry in doomed), f"the end of {doomed}")
