@@ -1,7 +1,9 @@
 """A real terminal for a program: tmux, on a socket of its own."""
 
+import os
 import re
 import shutil
+import signal
 import subprocess
 import tempfile
 from collections.abc import Callable, Sequence
@@ -28,7 +30,9 @@ class Terminal:
             *("new-session", "-d", "-x", str(columns), "-y", str(rows), "-c", str(folder)),
             *("env", "LANG=C.UTF-8", *command),
         )
-        self._server = process_table.look_up(int(self.variable("pid")))
+        server = process_table.look_up(int(self.variable("pid")))
+        assert server
+        self._server = server
 
     def tmux(self, *arguments: str) -> str:
         command = [*self._tmux, *arguments]
@@ -67,13 +71,17 @@ class Terminal:
         """The program's exit status, or the negated number of the signal that ended it."""
 
         def ending() -> str:
-            if signal := self.variable("pane_dead_signal"):
-                return f"-{signal}"
+            os.kill(self._server.pid, signal.SIGCHLD)  # tmux 3.3 now and then misses the real one
+            if number := self.variable("pane_dead_signal"):
+                return f"-{number}"
             return self.variable("pane_dead_status")
 
         return int(wait_until(ending, lambda: f"the program's end, with this screen:\n{self.screen()}"))
 
+    def tree(self) -> set[process_table.Entry]:
+        """tmux, the program and its descendants."""
+        return process_table.with_descendants([self._server])
+
     def close(self) -> None:
-        if self._server:
-            process_table.kill_all(process_table.with_descendants([self._server]))
+        process_table.kill_all(self.tree())
         shutil.rmtree(self._socket_folder)
