@@ -15,3 +15,8 @@ add_library(ranktop_ncurses INTERFACE)
 target_include_directories(ranktop_ncurses SYSTEM INTERFACE ${NCURSES_INCLUDE_DIR})
 target_compile_definitions(ranktop_ncurses INTERFACE NCURSES_WIDECHAR=1 NCURSES_NOMACROS)
 target_link_libraries(ranktop_ncurses INTERFACE ${NCURSES_LIBRARY} ${TINFO_LIBRARY} ${CMAKE_DL_LIBS})
+
+# For programs that run on hosts with nothing installed: they need only libc, with either toolchain.
+add_library(ranktop_standalone INTERFACE)
+target_link_options(ranktop_standalone INTERFACE -static-libstdc++ -static-libgcc
+                    LINKER:--gc-sections,--as-needed,--exclude-libs,ALL)

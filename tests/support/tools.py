@@ -1,6 +1,7 @@
 """Where the program under test, the interpreters, the launchers and the peers are."""
 
 import os
+import re
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,8 +16,8 @@ RANKTOP = Path(os.environ.get("RANKTOP", CHECKOUT / "build" / "ranktop")).resolv
 _DEFAULT_CACHE = "/var/cache/ranktop-dev" if os.geteuid() == 0 else CHECKOUT / ".dev"
 ENVIRONMENTS = Path(os.environ.get("RANKTOP_DEV_CACHE", _DEFAULT_CACHE)).resolve() / "envs"
 
-# A final "t" marks a free-threaded build.
-PYTHONS = [*(f"3.{minor}" for minor in range(6, 16)), "3.13t", "3.14t"]
+# From "3.6" on; a final "t" marks a free-threaded build.
+PYTHONS: list[str] = re.findall(r"(?m)^python(\S+)", (CHECKOUT / "scripts/environments.txt").read_text())
 MPIS = ["openmpi4", "openmpi5", "mpich"]
 
 

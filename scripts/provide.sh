@@ -1,0 +1,141 @@
+# shellcheck shell=bash
+# Installs what packages.txt and environments.txt list. In shell, because a new machine may lack Python.
+
+# Root's environments lie outside the checkout, where the lab's ordinary users can read them.
+if ((EUID == 0)); then default_cache=/var/cache/ranktop-dev; else default_cache=$CHECKOUT/.dev; fi
+RANKTOP_DEV_CACHE=$(realpath -m "${RANKTOP_DEV_CACHE:-$default_cache}")
+export RANKTOP_DEV_CACHE
+# Stands in for the system's compiler, libraries and tools where those are lacking.
+TOOLCHAIN=$RANKTOP_DEV_CACHE/envs/toolchain
+
+say() { echo "dev: $*" >&2; }
+die() { say "$@"; exit 1; }
+rows() { grep -Ev '^(#|$)' "$CHECKOUT/scripts/$1"; }
+
+# Probes
+
+installed() { PATH=$PATH:/usr/sbin:/sbin command -v "$1"; }
+compiles() { "${CXX:-g++}" -std=c++23 -fsyntax-only -x c++ - <<<"$1"; }
+debian() { [[ $(dpkg-query --show --showformat '${db:Status-Status}' "$1") == installed ]]; }
+recent_compiler() { compiles $'#include <expected>\nstd::expected<int, int> value;'; }
+recent_cmake() { installed cmake && cmake --version | awk 'NR == 1 { print "3.25\n" $3 }' | sort -CV; }
+recent_python() { installed python3 && python_with sys; }
+recent_pytest() { python_with pytest; }
+clang_19() { installed "$1-19" || [[ $("$1" --version) == *"version 19."* ]]; }
+
+# Prints the path of a Python of 3.11 or later that has the module.
+python_with() {
+    local python
+    for python in "$TOOLCHAIN/bin/python3" /usr/bin/python3 python3; do
+        "$python" -c "import sys, $1; assert sys.version_info >= (3, 11); print(sys.executable)" 2>/dev/null && return
+    done
+    return 1
+}
+
+present() {
+    case $1 in
+        \<*) compiles $'#if !__has_include('"$1"$')\n#error\n#endif' ;;
+        *\)) local call=${1%)} && "${call%(*}" "${call#*(}" ;;
+        *) installed "$1" ;;
+    esac &>/dev/null
+}
+
+# conda-forge
+
+conda_client() { type -P micromamba || type -P mamba || type -P conda || type -P "${MAMBA_EXE:-${CONDA_EXE:-}}"; }
+
+# conda_install FOLDER PACKAGE...
+conda_install() {
+    local folder=$1 verb=create
+    shift
+    [[ ! -d $folder/conda-meta ]] || verb=install
+    say "installing from conda-forge into $folder: $*"
+    (
+        umask 022
+        MAMBA_ROOT_PREFIX=$RANKTOP_DEV_CACHE/mamba CONDA_PKGS_DIRS=$RANKTOP_DEV_CACHE/mamba/pkgs \
+            "$(conda_client)" "$verb" --quiet --yes --prefix "$folder" --override-channels -c conda-forge "$@"
+    ) </dev/null >&2
+}
+
+# The toolchain is not activated: its scripts would set compiler flags and change the tests' environment.
+use_toolchain() {
+    [[ -d $TOOLCHAIN/conda-meta ]] || return 0
+    export PATH=$TOOLCHAIN/bin:$PATH
+    [[ ! -x $TOOLCHAIN/bin/g++ ]] || export CXX=$TOOLCHAIN/bin/g++ CMAKE_PREFIX_PATH=$TOOLCHAIN
+}
+
+# provide_environments PURPOSE: makes the rows of environments.txt that are new or have changed.
+provide_environments() {
+    local name purposes line packages folder
+    if ! conda_client >/dev/null; then
+        say "found no micromamba, mamba or conda, so what only conda-forge has is left out"
+        return
+    fi
+    while read -r name purposes line; do
+        folder=$RANKTOP_DEV_CACHE/envs/$name
+        [[ ,$purposes, == *,$1,* && $(cat "$folder/.packages" 2>/dev/null) != "$line" ]] || continue
+        read -ra packages <<<"$line"
+        rm -rf "$folder"
+        if conda_install "$folder" "${packages[@]}"; then
+            echo "$line" >"$folder/.packages"
+        else
+            rm -rf "$folder"
+            [[ ${CI:-} != true ]] || die "could not make the $name environment"
+            say "could not make the $name environment; going on without it"
+        fi
+    done < <(rows environments.txt)
+}
+
+# The choice between them
+
+# Sets `from_apt` to the Debian packages that the groups lack, and `from_conda` to what conda-forge would
+# install instead. A conda-forge compiler sees no library of the system's, so that takes whole groups.
+survey() {
+    local group probe apt conda platform=linux-64 packages
+    [[ $(uname -m) == x86_64 ]] || platform=linux-$(uname -m)
+    from_apt=() from_conda=()
+    while read -r group probe apt conda; do
+        [[ " $* " == *" $group "* ]] || continue
+        if [[ $conda != - ]]; then
+            IFS=, read -ra packages <<<"${conda/\{platform\}/$platform}"
+            from_conda+=("${packages[@]}")
+        elif ! root_with_apt; then
+            continue
+        fi
+        IFS=, read -ra packages <<<"$apt"
+        present "$probe" </dev/null || from_apt+=("${packages[@]}")
+    done < <(rows packages.txt)
+}
+
+root_with_apt() { ((EUID == 0)) && installed apt-get >/dev/null; }
+
+agrees_to_sudo() {
+    local answer
+    installed apt-get >/dev/null && installed sudo >/dev/null && [[ -t 0 ]] || return 1
+    say "these packages are missing: $*"
+    read -rp "Install them with sudo and apt-get? No service is started or enabled. [y/N] " answer
+    [[ $answer == [yY]* ]]
+}
+
+# provide GROUP...: makes sure of those groups of packages.txt.
+provide() {
+    local from_apt from_conda
+    use_toolchain
+    survey "$@"
+    ((${#from_apt[@]})) || return 0
+
+    if root_with_apt; then
+        "$CHECKOUT/scripts/apt_install.sh" "${from_apt[@]}" || say "apt-get failed"
+        survey "$@"
+    fi
+    if ((${#from_apt[@]})) && conda_client >/dev/null; then
+        conda_install "$TOOLCHAIN" "${from_conda[@]}"
+        use_toolchain
+        survey "$@"
+    elif ((${#from_apt[@]} && EUID != 0)) && agrees_to_sudo "${from_apt[@]}"; then
+        sudo "$CHECKOUT/scripts/apt_install.sh" "${from_apt[@]}"
+        survey "$@"
+    fi
+    ((${#from_apt[@]} == 0)) || die "missing or too old: ${from_apt[*]} (by their names in Debian 12)." \
+        "Install them, or put micromamba, mamba or conda on PATH, with which ./dev needs no root."
+}
