@@ -7,10 +7,15 @@ find_package(fmt REQUIRED)
 add_library(ranktop_fmt INTERFACE)
 target_include_directories(ranktop_fmt SYSTEM INTERFACE
                            $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
+if(fmt_VERSION VERSION_GREATER_EQUAL 12)
+    # Keeps fmt::format in <fmt/core.h>, which in fmt 9 compiles much faster than <fmt/format.h>.
+    target_compile_definitions(ranktop_fmt INTERFACE FMT_DEPRECATED_HEAVY_CORE)
+endif()
 
+# Static where the toolchain has it so; conda-forge's is shared only.
 find_path(NCURSES_INCLUDE_DIR ncurses.h PATH_SUFFIXES ncursesw REQUIRED)
-find_library(NCURSES_LIBRARY NAMES libncursesw.a ncursesw REQUIRED)
-find_library(TINFO_LIBRARY NAMES libtinfow.a tinfow libtinfo.a tinfo REQUIRED)
+find_library(NCURSES_LIBRARY NAMES libncursesw.a ncursesw NAMES_PER_DIR REQUIRED)
+find_library(TINFO_LIBRARY NAMES libtinfow.a tinfow libtinfo.a tinfo NAMES_PER_DIR REQUIRED)
 add_library(ranktop_ncurses INTERFACE)
 target_include_directories(ranktop_ncurses SYSTEM INTERFACE ${NCURSES_INCLUDE_DIR})
 target_compile_definitions(ranktop_ncurses INTERFACE NCURSES_WIDECHAR=1 NCURSES_NOMACROS)
