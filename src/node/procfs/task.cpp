@@ -1,0 +1,113 @@
+#include "node/procfs/task.hpp"
+
+#include <sched.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <span>
+
+#include "base/text.hpp"
+
+namespace ranktop::procfs {
+namespace {
+
+// Numbered as in proc(5).
+constexpr std::size_t state_field = 3;
+constexpr std::size_t processor_field = 39;
+constexpr std::size_t policy_field = 41;
+
+/// Descriptors from this number on are not kept, so that thousands of threads leave room for other files.
+int descriptor_budget() {
+    rlimit limit{};
+    ::getrlimit(RLIMIT_NOFILE, &limit);
+    return static_cast<int>(std::min<rlim_t>(limit.rlim_cur / 2, 4000));
+}
+
+std::string_view stat_field(std::string_view stat, std::size_t number) {
+    const auto fields = split_words(stat.substr(stat.rfind(')') + 1));
+    return number - state_field < fields.size() ? fields[number - state_field] : std::string_view{};
+}
+
+std::optional<RunMark> parse_mark(std::span<const std::string_view> numbers) {
+    RunMark mark{};
+    for (std::size_t i = 0; i < std::min(numbers.size(), mark.size()); ++i)
+        mark[i] = parse_number<std::uint64_t>(numbers[i]).value_or(0);
+    if (mark == RunMark{}) return std::nullopt;
+    return mark;
+}
+
+}  // namespace
+
+std::optional<Task> Task::open(const ProcessDir& process, int tid) {
+    Task task(process, tid);
+    auto schedstat = Fd::open(task.path("schedstat"), O_RDONLY, process.descriptor());
+    if (!schedstat && ::faccessat(process.descriptor(), task.path("").c_str(), F_OK, 0) != 0)
+        return std::nullopt;
+    if (schedstat && schedstat->get() < descriptor_budget()) task.schedstat_ = std::move(*schedstat);
+    return task;
+}
+
+std::optional<RunMark> Task::run_mark() const {
+    const auto schedstat = schedstat_ ? reread(schedstat_) : read("schedstat");
+    if (const auto mark = parse_mark(split_words(schedstat))) return mark;
+    const auto status = process_->read(path("status")).value_or("");
+    return parse_mark(std::array{status_field(status, "voluntary_ctxt_switches"),
+                                 status_field(status, "nonvoluntary_ctxt_switches")});
+}
+
+bool Task::is_blocked() const {
+    const auto call = read("syscall");
+    return !call.empty() && !call.starts_with("running");
+}
+
+bool Task::is_runnable() const {
+    return stat_field(read("stat"), state_field) == "R";
+}
+
+std::optional<int> Task::shared_cpu() const {
+    const auto stat = read("stat");
+    const auto policy = parse_number<int>(stat_field(stat, policy_field));
+    if (policy != SCHED_OTHER && policy != SCHED_BATCH && policy != SCHED_IDLE) return std::nullopt;
+    return parse_number<int>(stat_field(stat, processor_field));
+}
+
+std::string Task::name() const {
+    return std::string(trim(read("comm")));
+}
+
+std::string Task::path(std::string_view name) const {
+    return ("task/" + std::to_string(tid_) + "/").append(name);
+}
+
+std::string Task::read(std::string_view name) const {
+    const auto file = Fd::open(path(name), O_RDONLY, process_->descriptor());
+    return file ? reread(*file) : std::string{};
+}
+
+int inner_id(const ProcessDir& process, int tid) {
+    const auto status = process.read("task/" + std::to_string(tid) + "/status").value_or("");
+    const auto ids = split_words(status_field(status, "NSpid"));
+    return ids.empty() ? tid : parse_number<int>(ids.back()).value_or(tid);
+}
+
+std::string_view status_field(std::string_view status, std::string_view key) {
+    for (const auto line : split(status, '\n')) {
+        if (line.starts_with(key) && line.substr(key.size()).starts_with(':'))
+            return trim(line.substr(key.size() + 1));
+    }
+    return {};
+}
+
+std::string reread(const Fd& file) {
+    std::array<char, 2048> buffer;
+    const ssize_t size = ::pread(file.get(), buffer.data(), buffer.size(), 0);
+    return {buffer.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0))};
+}
+
+void reserve_descriptors() {
+    if (const auto any = Fd::open("/", O_PATH))
+        Fd(::fcntl(any->get(), F_DUPFD_CLOEXEC, descriptor_budget())).close();
+}
+
+}  // namespace ranktop::procfs

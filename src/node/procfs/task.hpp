@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "node/procfs/process_dir.hpp"
+
+namespace ranktop::procfs {
+
+/// The scheduler's counters for a thread. They change whenever it leaves a CPU, but need not while it is on
+/// one: equal marks prove that it did not run only if it was also seen off its CPU between them.
+using RunMark = std::array<std::uint64_t, 3>;
+
+/// One thread of a process, which must outlive it.
+class Task {
+public:
+    /// Nothing if the process has no such thread.
+    static std::optional<Task> open(const ProcessDir& process, int tid);
+
+    [[nodiscard]] int tid() const { return tid_; }
+
+    /// Nothing if the thread is gone, or the kernel keeps no counters.
+    [[nodiscard]] std::optional<RunMark> run_mark() const;
+
+    /// True if it was asleep or stopped, and off its CPU, at some moment during the call. A state letter
+    /// does not prove that, since a thread sets it before it leaves the CPU.
+    [[nodiscard]] bool is_blocked() const;
+
+    /// True if it is on a CPU or waits for one.
+    [[nodiscard]] bool is_runnable() const;
+
+    /// The CPU that it runs on, waits for or last ran on. Nothing for a real-time thread, which would not
+    /// share it.
+    [[nodiscard]] std::optional<int> shared_cpu() const;
+
+    /// The kernel's name for it.
+    [[nodiscard]] std::string name() const;
+
+private:
+    Task(const ProcessDir& process, int tid) : process_(&process), tid_(tid) {}
+    [[nodiscard]] std::string path(std::string_view name) const;
+    [[nodiscard]] std::string read(std::string_view name) const;
+
+    const ProcessDir* process_;
+    int tid_;
+    Fd schedstat_;
+};
+
+/// The id that a thread has in its own PID namespace.
+int inner_id(const ProcessDir& process, int tid);
+
+/// The value on the line of a `status` file that starts with `key`, such as `Uid`. Empty if there is none.
+std::string_view status_field(std::string_view status, std::string_view key);
+
+/// Reads a small file of /proc that is kept open, afresh and in one call. Empty on failure.
+std::string reread(const Fd& file);
+
+/// Call before starting threads. Once a process has several, each doubling of its descriptor table waits
+/// for every CPU, which takes longer than reading a whole host.
+void reserve_descriptors();
+
+}  // namespace ranktop::procfs

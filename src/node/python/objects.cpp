@@ -1,0 +1,165 @@
+#include "node/python/objects.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/unicode.hpp"
+
+namespace ranktop::python {
+namespace {
+
+constexpr std::size_t max_text_length = 4096;
+constexpr std::size_t max_entries = 1 << 16;
+constexpr std::size_t word = sizeof(Address);
+
+// Bits of tp_flags.
+constexpr std::uint64_t inline_values_flag = 1 << 2;
+constexpr std::uint64_t managed_dict_flag = 1 << 4;
+constexpr std::uint64_t str_flag = 1 << 28;
+
+std::string to_utf8(std::string_view characters, std::size_t width) {
+    std::string text;
+    for (; !characters.empty(); characters.remove_prefix(width)) {
+        char32_t character = 0;
+        std::memcpy(&character, characters.data(), width);
+        if (character >= 0xdc80 && character <= 0xdcff)
+            text.push_back(static_cast<char>(character & 0xff));
+        else
+            append_utf8(text, character);
+    }
+    return text;
+}
+
+}  // namespace
+
+bool Objects::has_type(Address object, std::string_view name) const {
+    const Address type = memory_.pointer(object + layout_.object_type);
+    return memory_.holds_text(memory_.pointer(type + layout_.type_name), name);
+}
+
+std::optional<std::string> Objects::text(Address string) const {
+    const Address type = memory_.pointer(string + layout_.object_type);
+    const auto state = memory_.get<std::uint32_t>(string + layout_.str_state);
+    const auto length = memory_.get<std::size_t>(string + layout_.str_length);
+    if ((memory_.pointer(type + layout_.type_flags) & str_flag) == 0 || !state || !length)
+        return std::nullopt;
+
+    const std::size_t width = (*state >> layout_.str_kind_bit) & 7;
+    const bool compact = ((*state >> layout_.str_compact_bit) & 1) != 0;
+    const bool ascii = ((*state >> layout_.str_ascii_bit) & 1) != 0;
+    if (width != 1 && width != 2 && width != 4) return std::nullopt;
+    Address data = string + (compact && ascii ? layout_.str_ascii_data : layout_.str_compact_data);
+    if (!compact) data = memory_.pointer(data);
+    auto characters = memory_.bytes(data, std::min(*length, max_text_length) * width);
+    if (!characters || ascii) return characters;
+    return to_utf8(*characters, width);
+}
+
+std::optional<std::string> Objects::bytes(Address object, std::size_t limit) const {
+    const auto size = memory_.get<std::size_t>(object + layout_.bytes_size);
+    if (!size || *size > limit) return std::nullopt;
+    return memory_.bytes(object + layout_.bytes_data, *size);
+}
+
+std::optional<std::uint64_t> Objects::natural(Address integer) const {
+    constexpr int digit_bits = 30;
+    auto count = memory_.get<std::uint64_t>(integer + layout_.int_size);
+    if (count && layout_.minor() >= 12) {
+        constexpr std::uint64_t negative = 2;
+        count = (*count & 3) == negative ? std::nullopt : std::optional(*count >> 3);
+    }
+    if (!count || *count > 3) return std::nullopt;
+    std::uint64_t value = 0;
+    for (auto i = *count; i-- > 0;) {
+        const auto digit = memory_.get<std::uint32_t>(integer + layout_.int_digits + i * 4);
+        if (!digit || value >> (64 - digit_bits) != 0) return std::nullopt;
+        value = value << digit_bits | *digit;
+    }
+    return value;
+}
+
+std::vector<Objects::Item> Objects::items(Address dict) const {
+    const auto all = entries(dict);
+    std::vector<Item> found;
+    for (std::size_t i = 0; i < all.count; ++i) {
+        if (const auto next = item(all, i); next.key != 0 && next.value != 0) found.push_back(next);
+    }
+    return found;
+}
+
+Address Objects::lookup(Address dict, Key& key) const {
+    return find(entries(dict), key);
+}
+
+Address Objects::attribute(Address object, Key& name) const {
+    return find(attributes(object), name);
+}
+
+Objects::Entries Objects::entries(Address keys, Address values) const {
+    const auto count = memory_.get<std::size_t>(keys + layout_.keys_count);
+    if (!count) return {};
+    std::size_t index_bytes = 0;
+    bool has_hashes = true;
+    if (layout_.keys_kind == Layout::absent) {
+        const std::size_t slots = memory_.pointer(keys + layout_.keys_size);
+        index_bytes = slots * (slots <= 0xff ? 1 : slots <= 0xffff ? 2 : 4);
+    } else {
+        index_bytes =
+            std::size_t{1} << (memory_.get<std::uint8_t>(keys + layout_.keys_size).value_or(0) & 63);
+        has_hashes = memory_.get<std::uint8_t>(keys + layout_.keys_kind) == 0;
+    }
+    return {.first_key = keys + layout_.keys_indices + index_bytes + (has_hashes ? word : 0),
+            .stride = (has_hashes ? 3 : 2) * word,
+            .count = std::min(*count, max_entries),
+            .values = values == 0 ? 0 : values + layout_.values_items};
+}
+
+Objects::Entries Objects::entries(Address dict) const {
+    return entries(memory_.pointer(dict + layout_.dict_keys), memory_.pointer(dict + layout_.dict_values));
+}
+
+Objects::Entries Objects::attributes(Address object) const {
+    const Address type = memory_.pointer(object + layout_.object_type);
+    const std::uint64_t flags = memory_.pointer(type + layout_.type_flags);
+    if (layout_.object_managed_dict == Layout::absent || (flags & managed_dict_flag) == 0) {
+        const auto offset = memory_.get<std::int64_t>(type + layout_.type_dict_offset).value_or(0);
+        return offset > 0 ? entries(memory_.pointer(object + offset)) : Entries{};
+    }
+
+    // Until something asks for its dict, an instance has only values.
+    const Address slot = object + layout_.object_managed_dict;
+    const Address dict = memory_.pointer(slot);
+    if (dict != 0 && dict % 2 == 0) return entries(dict);
+    Address values = 0;
+    if (layout_.minor() == 11)
+        values = memory_.pointer(slot - word);
+    else if (layout_.minor() == 12)
+        values = dict == 0 ? 0 : dict + 1;
+    else if ((flags & inline_values_flag) != 0)
+        values = object + memory_.pointer(type + layout_.type_basic_size);
+    return values == 0 ? Entries{} : entries(memory_.pointer(type + layout_.type_shared_keys), values);
+}
+
+Objects::Item Objects::item(const Entries& entries, std::size_t index) const {
+    const Address key = entries.first_key + index * entries.stride;
+    return {memory_.pointer(key),
+            memory_.pointer(entries.values == 0 ? key + word : entries.values + index * word)};
+}
+
+Address Objects::find(const Entries& entries, Key& key) const {
+    const auto matches = [&](std::size_t index) {
+        const Address string = memory_.pointer(entries.first_key + index * entries.stride);
+        return memory_.get<std::size_t>(string + layout_.str_length) == key.text.size() &&
+               memory_.holds_text(string + layout_.str_ascii_data, key.text);
+    };
+    if (const std::size_t index = key.last_index; index < entries.count && matches(index))
+        return item(entries, index).value;
+    for (std::size_t index = 0; index < entries.count; ++index) {
+        if (!matches(index)) continue;
+        key.last_index = index;
+        return item(entries, index).value;
+    }
+    return 0;
+}
+
+}  // namespace ranktop::python

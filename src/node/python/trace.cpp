@@ -1,0 +1,184 @@
+#include "node/python/trace.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+#include <utility>
+
+#include "node/python/objects.hpp"
+
+namespace ranktop::python {
+namespace {
+
+constexpr std::size_t max_frames = 50'000;
+constexpr std::size_t max_code_bytes = std::size_t{8} << 20;  // In all, for one thread.
+constexpr Address tag_bits = 3;                               // Of a reference to code, from 3.14.
+constexpr int code_unit = 2;
+
+constexpr std::string_view unreadable_gap = "outer frames are missing: a frame could not be read";
+constexpr std::string_view cycle_gap = "outer frames are missing: the frames form a loop";
+constexpr std::string_view depth_gap = "outer frames are missing: the stack is too deep";
+
+class Walker {
+public:
+    /// The calls of one thread state.
+    struct Segment {
+        std::vector<Trace::Call> calls;
+        Address entry = 0;  ///< From 3.12, the place on the C stack at which Python was last entered.
+    };
+
+    Walker(target::PageCache& memory, const Layout& layout, const CodeObjects& known, Trace& trace)
+        : memory_(memory), layout_(layout), objects_(memory, layout), known_(known), trace_(trace) {}
+
+    Segment walk(const ThreadState& state) {
+        Segment segment;
+        // A thread that has ended since it was listed has no frames.
+        if (witness<Address>(state.address + layout_.thread_handle) != state.handle ||
+            witness<Address>(state.address + layout_.thread_interpreter) != state.interpreter)
+            return segment;
+        auto frame = witness<Address>(state.address + layout_.thread_frame);
+        if (frame && layout_.cframe_frame != Layout::absent)
+            frame = witness<Address>(*frame + layout_.cframe_frame);
+
+        bool at_entry = true;
+        for (; frame != 0; frame = witness<Address>(*frame + layout_.frame_previous)) {
+            if (seen_.size() == max_frames) return cut(std::move(segment), depth_gap);
+            if (frame && !seen_.insert(*frame).second) return cut(std::move(segment), cycle_gap);
+            if (!frame || !add_frame(*frame, segment)) return cut(std::move(segment), unreadable_gap);
+            at_entry = is_entry(*frame);
+        }
+        // A chain that is being relinked can end early. A whole one ends where C called Python.
+        return at_entry ? segment : cut(std::move(segment), unreadable_gap);
+    }
+
+private:
+    template <typename T>
+    std::optional<T> witness(Address address) {
+        const auto value = memory_.get<T>(address);
+        if (value) trace_.witnesses.push_back({address, std::make_unsigned_t<T>(*value), sizeof(T)});
+        return value;
+    }
+
+    Segment cut(Segment segment, std::string_view gap) {
+        trace_.gap = gap;
+        return segment;
+    }
+
+    bool is_entry(Address frame) {
+        if (layout_.owner_entry != Layout::absent)
+            return memory_.get<std::uint8_t>(frame + layout_.frame_owner) >= layout_.owner_entry;
+        return layout_.frame_is_entry == Layout::absent ||
+               memory_.get<char>(frame + layout_.frame_is_entry) != 0;
+    }
+
+    /// False if it is no frame. Frames that Python itself hides are passed over.
+    bool add_frame(Address frame, Segment& segment) {
+        if (layout_.owner_entry != Layout::absent && is_entry(frame)) {
+            if (segment.entry == 0) segment.entry = frame;
+            return true;
+        }
+        const Address code = witness<Address>(frame + layout_.frame_code).value_or(0) & ~tag_bits;
+        const auto offset = instruction_offset(frame, code);
+        if (!offset || !add_code(code)) return false;
+        if (has_started(frame, code, *offset)) segment.calls.push_back({code, *offset});
+        return true;
+    }
+
+    std::optional<int> instruction_offset(Address frame, Address code) {
+        std::int64_t offset = 0;
+        if (layout_.code_bytecode == Layout::absent) {
+            const auto index = witness<int>(frame + layout_.frame_instruction);
+            if (!index) return std::nullopt;
+            offset = std::int64_t{*index} * (layout_.minor() == 10 ? code_unit : 1);
+        } else {
+            const Address instruction = witness<Address>(frame + layout_.frame_instruction).value_or(0);
+            offset = static_cast<std::int64_t>(instruction - bytecode(frame, code));
+        }
+        if (offset < -code_unit || !std::in_range<int>(offset)) return std::nullopt;
+        return static_cast<int>(offset);
+    }
+
+    /// In a free-threaded build, a thread may run a copy of its own.
+    Address bytecode(Address frame, Address code) {
+        if (layout_.frame_bytecode_copy == Layout::absent) return code + layout_.code_bytecode;
+        const Address index = witness<std::uint32_t>(frame + layout_.frame_bytecode_copy).value_or(0);
+        if (index == 0) return code + layout_.code_bytecode;
+        const Address copies = memory_.pointer(code + layout_.code_bytecode_copies);
+        return memory_.pointer(copies + layout_.copies_entries + index * sizeof(Address));
+    }
+
+    bool has_started(Address frame, Address code, int offset) {
+        return layout_.code_first_traceable == Layout::absent ||
+               memory_.get<std::uint8_t>(frame + layout_.frame_owner) == layout_.owner_generator ||
+               offset >> 1 >= memory_.get<int>(code + layout_.code_first_traceable);
+    }
+
+    bool add_code(Address address) {
+        if (trace_.codes.contains(address)) return true;
+        const Address type = memory_.pointer(address + layout_.object_type);
+        if (type == 0 || (type != code_type_ && !objects_.has_type(address, "code"))) return false;
+        code_type_ = type;
+
+        CodeObject::Identity identity{.name = memory_.pointer(address + layout_.code_name),
+                                      .file = memory_.pointer(address + layout_.code_file),
+                                      .line_table = memory_.pointer(address + layout_.code_line_table)};
+        if (layout_.code_version != Layout::absent)
+            identity.version = memory_.get<std::uint32_t>(address + layout_.code_version).value_or(0);
+        const auto known = known_.find(address);
+        const bool is_known =
+            identity.version != 0 && known != known_.end() && known->second.identity == identity;
+        auto code = is_known ? known->second.code : read_code(address, identity);
+        if (!code) return false;
+        trace_.codes.emplace(address, CodeObject{identity, std::move(code)});
+        return true;
+    }
+
+    std::shared_ptr<const Code> read_code(Address address, const CodeObject::Identity& identity) {
+        auto name = objects_.text(identity.name);
+        auto file = objects_.text(identity.file);
+        if (!name || !file || code_bytes_ > max_code_bytes) return nullptr;
+        Code code{.name = std::move(*name),
+                  .file = std::move(*file),
+                  .line_table = objects_.bytes(identity.line_table, max_code_bytes / 2).value_or(""),
+                  .first_line = memory_.get<int>(address + layout_.code_first_line).value_or(0),
+                  .minor = layout_.minor()};
+        if (layout_.code_qualified_name != Layout::absent)
+            code.qualified_name =
+                objects_.text(memory_.pointer(address + layout_.code_qualified_name)).value_or("");
+        code_bytes_ +=
+            code.name.size() + code.qualified_name.size() + code.file.size() + code.line_table.size();
+        return std::make_shared<const Code>(std::move(code));
+    }
+
+    target::PageCache& memory_;
+    const Layout& layout_;
+    Objects objects_;
+    const CodeObjects& known_;
+    Trace& trace_;
+    std::unordered_set<Address> seen_;
+    Address code_type_ = 0;
+    std::size_t code_bytes_ = 0;
+};
+
+}  // namespace
+
+Trace trace_thread(target::PageCache& memory, const Runtime& runtime, std::span<const ThreadState> states,
+                   const CodeObjects& known) {
+    Trace trace;
+    Walker walker(memory, runtime.layout, known, trace);
+    std::vector<Walker::Segment> segments;
+    for (const auto& state : states) {
+        const auto outside = outside_python(memory, runtime, state);
+        if (outside) trace.witnesses.push_back(*outside);
+        trace.in_python = trace.in_python || !outside;
+        // The C stack grows down, so an inner interpreter was entered at a lower address. Where that is not
+        // known, the newer interpreter is taken to be the inner one.
+        auto segment = walker.walk(state);
+        const auto outer = std::ranges::lower_bound(segments, segment.entry, {}, &Walker::Segment::entry);
+        segments.insert(outer, std::move(segment));
+    }
+    for (const auto& segment : segments)
+        trace.calls.insert(trace.calls.end(), segment.calls.begin(), segment.calls.end());
+    return trace;
+}
+
+}  // namespace ranktop::python

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "node/sample/python_reader.hpp"
+
+namespace ranktop::sample {
+
+/// What all processes of a host share. Thread-safe.
+struct SharedCaches {
+    python::RuntimeFinder runtimes;
+    python::FrameTable frames;
+};
+
+/// Follows one process through its start, any exec, and its end. A sample is `read_status`, then
+/// `read_quiet_threads`, then if need be `read_running_threads`; each returns all that is known so far.
+class ProcessReader {
+public:
+    ProcessReader(ProcessId id, std::shared_ptr<SharedCaches> caches) : id_(id), caches_(std::move(caches)) {}
+    ProcessReader(const ProcessReader&) = delete;
+    ProcessReader& operator=(const ProcessReader&) = delete;
+
+    /// Does not touch the process's memory, so it does not block on it. An error ends the sample.
+    Process read_status();
+    Process read_quiet_threads();
+    [[nodiscard]] bool has_running_threads() const { return python_ && python_->has_running_threads(); }
+    Process read_running_threads(bool may_stop, Deadline deadline);
+
+private:
+    Result<procfs::Stat> current_stat();
+    Result<> find_python();
+    Process outcome(const Result<>& read);
+    [[nodiscard]] Process outline() const;
+
+    ProcessId id_;
+    std::shared_ptr<SharedCaches> caches_;
+    std::optional<procfs::ProcessDir> directory_;
+    Fd stat_file_;
+    Result<procfs::Stat> stat_;
+
+    // These last until an exec.
+    std::optional<std::string> command_;
+    std::optional<target::ProcessMemory> memory_;
+    std::optional<PythonReader> python_;
+    std::optional<std::string> code_size_without_python_;  ///< Loading a libpython would change it.
+    Deadline search_again_;  ///< In any case, since a library may have been half loaded.
+};
+
+}  // namespace ranktop::sample

@@ -1,0 +1,139 @@
+#include "node/sample/sampler.hpp"
+
+#include <atomic>
+#include <map>
+
+#include "node/sample/crew.hpp"
+#include "node/sample/process_reader.hpp"
+
+namespace ranktop {
+namespace {
+
+using sample::ProcessReader;
+
+// How long the other targets' results wait for one that blocks.
+constexpr std::chrono::seconds patience{2};
+
+struct Slot {
+    Slot(ProcessId id, std::shared_ptr<sample::SharedCaches> caches) : reader(id, std::move(caches)) {}
+
+    ProcessReader reader;
+    std::atomic<bool> busy = false;
+};
+
+/// The sole right to use a slot's reader, which a job that is stuck keeps beyond its sample.
+class Claim {
+public:
+    explicit Claim(std::shared_ptr<Slot> slot) : slot_(std::move(slot)) { slot_->busy = true; }
+    ~Claim() { slot_->busy = false; }
+    Claim(const Claim&) = delete;
+    Claim& operator=(const Claim&) = delete;
+
+    [[nodiscard]] ProcessReader& reader() const { return slot_->reader; }
+
+private:
+    std::shared_ptr<Slot> slot_;
+};
+
+Process as_blocked(Process process) {
+    if (!process.error)
+        process.error = Error{.cause = "its memory could not be read in time",
+                              .remedy =
+                                  "if this lasts, it is stuck in the kernel: check its file systems and "
+                                  "devices, and the host's free memory",
+                              .code = ETIMEDOUT};
+    return process;
+}
+
+Process not_reached() {
+    return {.state = State::unreachable,
+            .error = Error{
+                .cause = "time ran out before it was read", .remedy = "raise --timeout", .code = ETIMEDOUT}};
+}
+
+/// One sample. Jobs post what they know as they go, so that there is an answer at any moment.
+class Round : public std::enable_shared_from_this<Round> {
+public:
+    Round(const SampleOptions& options, Deadline deadline) : options_(options), deadline_(deadline) {}
+
+    void read(ProcessId id, const std::shared_ptr<Slot>& slot) {
+        crew_->add([round = shared_from_this(), id, claim = std::make_shared<Claim>(slot)] {
+            round->read_claimed(id, claim);
+        });
+    }
+
+    /// For a target on which an earlier read is still stuck.
+    void read_status_only(ProcessId id) {
+        crew_->add([round = shared_from_this(), id] {
+            round->post(id, as_blocked(ProcessReader(id, nullptr).read_status()));
+        });
+    }
+
+    std::vector<Process> finish(std::span<const ProcessId> targets) {
+        crew_->run(deadline_, patience);
+        const std::scoped_lock lock(mutex_);
+        std::vector<Process> processes;
+        processes.reserve(targets.size());
+        for (const auto& id : targets) {
+            const auto result = results_.find(id);
+            processes.push_back(result == results_.end() ? not_reached() : result->second);
+        }
+        return processes;
+    }
+
+private:
+    void read_claimed(ProcessId id, const std::shared_ptr<Claim>& claim) {
+        auto status = claim->reader().read_status();
+        const bool has_ended = status.error.has_value();
+        post(id, as_blocked(std::move(status)));
+        if (has_ended) return;
+        post(id, claim->reader().read_quiet_threads());
+        if (!claim->reader().has_running_threads()) return;
+        crew_->add_with_thread([round = shared_from_this(), id, claim] {
+            round->post(id, claim->reader().read_running_threads(round->options_.may_stop, round->deadline_));
+        });
+    }
+
+    void post(ProcessId id, Process process) {
+        const std::scoped_lock lock(mutex_);
+        results_[id] = std::move(process);
+    }
+
+    SampleOptions options_;
+    Deadline deadline_;
+    std::shared_ptr<sample::Crew> crew_ = std::make_shared<sample::Crew>();
+    std::mutex mutex_;
+    std::map<ProcessId, Process> results_;
+};
+
+}  // namespace
+
+struct Sampler::Implementation {
+    std::shared_ptr<sample::SharedCaches> caches = std::make_shared<sample::SharedCaches>();
+    std::map<ProcessId, std::shared_ptr<Slot>> slots;
+};
+
+Sampler::Sampler() : implementation_(std::make_unique<Implementation>()) {
+    procfs::reserve_descriptors();
+}
+
+Sampler::~Sampler() = default;
+
+std::vector<Process> Sampler::sample(std::span<const ProcessId> targets, const SampleOptions& options,
+                                     Deadline deadline) {
+    auto& [caches, slots] = *implementation_;
+    auto earlier = std::exchange(slots, {});
+    const auto round = std::make_shared<Round>(options, deadline);
+    for (const auto& id : targets) {
+        if (slots.contains(id)) continue;
+        auto& slot = slots[id] = std::move(earlier[id]);
+        if (!slot) slot = std::make_shared<Slot>(id, caches);
+        if (slot->busy)
+            round->read_status_only(id);
+        else
+            round->read(id, slot);
+    }
+    return round->finish(targets);
+}
+
+}  // namespace ranktop
