@@ -10,20 +10,20 @@ namespace {
 
 using Cells = std::array<Line, 5>;
 
-Cells cells_of(const Job& job) {
+Cells cells_of(const Job& job, int hosts_width, const Glyphs& glyphs) {
     const auto or_dash = [](const std::string& text) { return text.empty() ? "-" : text; };
     return {Line(job.id, {Ink::accent, true}), Line(or_dash(job.launcher)),
-            Line(job.size ? std::to_string(*job.size) : "?"), Line(or_dash(compress_hosts(job.hosts))),
-            Line(job.command)};
+            Line(job.size ? std::to_string(*job.size) : "?"),
+            Line(or_dash(compress_hosts(job.hosts))).cut_end(hosts_width, glyphs), Line(job.command)};
 }
 
 }  // namespace
 
-std::vector<Line> jobs_table(std::span<const Job> jobs) {
+std::vector<Line> jobs_table(std::span<const Job> jobs, int hosts_width, const Glyphs& glyphs) {
     const Style heading{Ink::muted};
     std::vector<Cells> rows{{Line("JOB", heading), Line("LAUNCHER", heading), Line("RANKS", heading),
                              Line("HOSTS", heading), Line("COMMAND", heading)}};
-    for (const auto& job : jobs) rows.push_back(cells_of(job));
+    for (const auto& job : jobs) rows.push_back(cells_of(job, hosts_width, glyphs));
 
     std::vector<Line> lines(rows.size());
     int start = 0;
@@ -40,7 +40,9 @@ std::vector<Line> jobs_table(std::span<const Job> jobs) {
 std::string jobs_text(std::span<const Job> jobs, const TextStyle& style) {
     std::string text;
     if (jobs.empty()) return text;
-    for (const auto& line : jobs_table(jobs)) print_line(text, line, style);
+    const auto table =
+        jobs_table(jobs, style.width ? *style.width / 4 : unlimited, glyphs_for(style.unicode));
+    for (const auto& line : table) print_line(text, line, style);
     return text;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <span>
 #include <string>
 #include <string_view>
@@ -11,12 +12,17 @@
 
 namespace ranktop {
 
+/// A width or a count without a bound.
+inline constexpr int unlimited = std::numeric_limits<int>::max();
+
 /// One line of styled text. All text is made printable on its way in, so a line is always safe to show.
 class Line {
 public:
     struct Span {
         std::string text;
         Style style;
+
+        bool operator==(const Span&) const = default;
     };
 
     Line() = default;
@@ -42,6 +48,8 @@ public:
 
     /// At least one line. Breaks come after spaces or commas where they can, and later lines are indented.
     [[nodiscard]] std::vector<Line> wrap(int width, int indent = 0) const;
+
+    bool operator==(const Line&) const = default;
 
 private:
     void append(std::string_view safe_text, Style style, int width);

@@ -1,0 +1,55 @@
+#include "analysis/library_frames.hpp"
+
+namespace ranktop {
+namespace {
+
+constexpr auto npos = std::string_view::npos;
+constexpr std::string_view standard_library = "stdlib";
+
+Library package_at(std::string_view path) {
+    return {path.substr(0, path.find_first_of("/.")), path};
+}
+
+std::optional<Library> installed_package(std::string_view file) {
+    for (const std::string_view folder : {"/site-packages/", "/dist-packages/"}) {
+        const auto at = file.rfind(folder);
+        if (at == npos) continue;
+        auto path = file.substr(at + folder.size());
+        if (const auto egg = path.find(".egg/"); egg != npos) path.remove_prefix(egg + 5);
+        return package_at(path);
+    }
+    return std::nullopt;
+}
+
+std::optional<Library> standard_module(std::string_view file) {
+    if (file.starts_with("<frozen ")) return Library{standard_library, file};
+    for (const std::string_view folder : {"/lib/python3", "/lib64/python3"}) {
+        const auto at = file.rfind(folder);
+        if (at == npos) continue;
+        const auto rest = file.substr(at + folder.size());
+        const auto end = rest.find_first_not_of(".0123456789t");
+        if (end != npos && rest[end] == '/') return Library{standard_library, rest.substr(end + 1)};
+    }
+    return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Library> library_of(const Frame& frame) {
+    if (const auto package = installed_package(frame.file)) return package;
+    return standard_module(frame.file);
+}
+
+std::optional<std::size_t> innermost_user_frame(const Stack& stack) {
+    const auto frames = stack.frames();
+    // Generated code, such as a dataclass's `<string>`, is the user's only if nothing else is.
+    std::optional<std::size_t> generated;
+    for (auto depth = frames.size(); depth-- > 0;) {
+        if (library_of(*frames[depth])) continue;
+        if (!frames[depth]->file.starts_with('<')) return depth;
+        if (!generated) generated = depth;
+    }
+    return generated;
+}
+
+}  // namespace ranktop

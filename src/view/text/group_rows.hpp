@@ -1,0 +1,22 @@
+#pragma once
+
+#include <span>
+
+#include "analysis/stack_tree.hpp"
+#include "view/text/rows.hpp"
+
+namespace ranktop {
+
+/// More marks than this in one stack would hide the frames between them.
+inline constexpr std::size_t most_partings = 3;
+
+/// All that stands under a group's title: its stack with a mark at each parting, and its notes.
+void add_group_rows(RowWriter& writer, const Group& group, std::span<const Parting> partings);
+
+/// The name of the thread whose stack is shown, if threads are asked for or it is not the main one.
+void add_leading_thread(RowWriter& writer, const Group& group);
+
+/// What follows a group's stack: why it is absent or partial, then details, threads and children as asked.
+void add_group_notes(RowWriter& writer, const Group& group);
+
+}  // namespace ranktop

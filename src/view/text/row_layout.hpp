@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+
+#include "view/text/rows.hpp"
+
+namespace ranktop {
+
+/// Sets rows as lines, with the places of frames in one column where there is room.
+class RowLayout {
+public:
+    /// `rows` are those that should line up. With a width of `unlimited`, nothing is shortened.
+    RowLayout(std::span<const Row> rows, int width, const Glyphs& glyphs);
+
+    /// At most as wide as the layout.
+    [[nodiscard]] Line line(const Row& row) const;
+
+private:
+    [[nodiscard]] Line frame_line(const Frame& frame, bool focus, int indent) const;
+
+    int width_;
+    int place_column_ = 0;
+    const Glyphs* glyphs_;
+};
+
+/// `/abs/train.py:41`, in its file's colour.
+Line full_place(const Frame& frame);
+
+/// The qualified name if it is known.
+std::string_view full_name(const Frame& frame);
+
+}  // namespace ranktop

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <compare>
+#include <cstddef>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "analysis/folds.hpp"
+#include "model/snapshot.hpp"
+#include "view/text/line.hpp"
+
+namespace ranktop {
+
+/// A `fold` stands for library frames or repeats, and a `skip` for whatever had no room. The cursor passes
+/// over a `remark`, a `parting` and a `blank`.
+enum class RowKind { frame, fold, skip, text, remark, parting, blank };
+
+/// Names a row from one snapshot to the next.
+struct RowId {
+    std::size_t section = 0;  ///< Which stack, or which block of text.
+    std::size_t depth = 0;    ///< Of its first frame, or its place in the block.
+    RowKind kind = RowKind::frame;
+
+    auto operator<=>(const RowId&) const = default;
+};
+
+/// One line of a group's body, as both `once` and the screen show it. It points into the snapshot.
+struct Row {
+    RowId id;
+    int rank = 0;                      ///< The lowest rank that it speaks of.
+    std::span<const FrameRef> frames;  ///< Its frame, or those that a closed fold or skip hides.
+    Line text;                         ///< Empty for a frame, which is laid out only when it is shown.
+    std::string guide;                 ///< Indentation and tree lines that go before it.
+    bool focus = false;                ///< The frame of its stack that the user will want first.
+
+    [[nodiscard]] bool selectable() const { return id.kind <= RowKind::text; }
+    [[nodiscard]] bool foldable() const { return id.kind == RowKind::fold || id.kind == RowKind::skip; }
+};
+
+struct RowOptions {
+    const Glyphs* glyphs = &ascii_glyphs;
+    bool threads = false;
+    bool details = false;
+    bool exhaustive = false;  ///< List every rank, name and pid, where the screen would sum them up.
+    int width = unlimited;    ///< Prose wraps at it.
+    Folding folding = Folding::repeats;
+    int run_limit =
+        unlimited;  ///< A run of frames in which no stack parts skips its middle beyond so many rows.
+    std::set<RowId> opened;  ///< The folds and skips that show what they hold.
+};
+
+/// Appends rows to a list.
+class RowWriter {
+public:
+    /// The first three must outlive the writer. Its rows bear `rank`.
+    RowWriter(std::vector<Row>& rows, const Snapshot& snapshot, const RowOptions& options, int rank = 0)
+        : rows_(&rows), snapshot_(&snapshot), options_(&options), rank_(rank) {}
+
+    [[nodiscard]] const RowOptions& options() const { return *options_; }
+    [[nodiscard]] const Glyphs& glyphs() const { return *options_->glyphs; }
+
+    /// A writer to the same list, for rows of another section, with `guide` added to their guide.
+    [[nodiscard]] RowWriter nested(std::size_t section, std::string_view guide = {}) const;
+
+    /// A writer for the rows of one branch of a tree.
+    [[nodiscard]] RowWriter for_branch(int rank, std::string guide) const;
+
+    void add_line(Line line, RowKind kind = RowKind::text);
+
+    /// Wraps it, indenting later lines.
+    void add_prose(const Line& line, int indent = 0);
+
+    /// A blank row, unless it would be the first.
+    void add_gap();
+
+    /// The frames from `begin` up to `end`, with the source of the user's innermost one.
+    void add_frames(const Stack& stack, std::size_t begin, std::size_t end);
+
+private:
+    Row& add(RowKind kind, std::size_t depth);
+    bool add_fold(RowKind kind, const Stack& stack, const Stretch& stretch, const std::string& words);
+    void add_stretch(const Stack& stack, const Stretch& stretch, std::size_t focus);
+
+    std::vector<Row>* rows_;
+    const Snapshot* snapshot_;
+    const RowOptions* options_;
+    std::size_t section_ = 0;
+    std::size_t lines_ = 0;
+    int rank_;
+    std::string guide_;
+};
+
+}  // namespace ranktop

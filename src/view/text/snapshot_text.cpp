@@ -1,0 +1,71 @@
+#include "view/text/snapshot_text.hpp"
+
+#include <array>
+
+#include "view/text/group_rows.hpp"
+#include "view/text/phrases.hpp"
+#include "view/text/row_layout.hpp"
+
+namespace ranktop {
+namespace {
+
+constexpr int indent = 2;
+
+void print_wrapped(std::string& text, const Line& line, const TextStyle& style) {
+    for (const auto& piece : line.wrap(style.width.value_or(unlimited), indent))
+        print_line(text, piece, style);
+}
+
+void print_header(std::string& text, const Snapshot& snapshot, std::span<const Group> groups,
+                  const TextStyle& style) {
+    const auto& glyphs = glyphs_for(style.unicode);
+    if (!snapshot.job.command.empty()) print_wrapped(text, Line(snapshot.job.command, {.bold = true}), style);
+    print_wrapped(text, job_facts(snapshot, groups, glyphs), style);
+    if (snapshot.ended)
+        print_wrapped(text, Line("The job has ended. This is the last look at it.", {Ink::odd}), style);
+    for (const auto& problem : snapshot.problems) print_wrapped(text, problem_line(problem, glyphs), style);
+}
+
+Line group_heading(const Group& group, const Glyphs& glyphs) {
+    const bool several = group.members.size() > 1;
+    auto title = mark_of(group, glyphs);
+    title.add((several ? "ranks " : "rank ") + group.ranks.to_string(), {ink_of(group), true});
+    const Line count(several ? amount(group.members.size(), "rank") : "");
+    return join_lines(std::array{title, count, group_facts(group, glyphs)}, glyphs);
+}
+
+void print_rows(std::string& text, std::span<const Row> rows, const RowOptions& options,
+                const TextStyle& style) {
+    const RowLayout layout(rows, options.width, *options.glyphs);
+    for (const auto& row : rows) {
+        const bool is_prose = row.id.kind == RowKind::text || row.id.kind == RowKind::remark;
+        const auto line = is_prose ? Line(row.guide).add(row.text) : layout.line(row);
+        print_line(text, Line().pad_to(indent).add(line), style);
+    }
+}
+
+}  // namespace
+
+std::string snapshot_text(const Snapshot& snapshot, const SnapshotTextOptions& options,
+                          const TextStyle& style) {
+    const auto groups = group_ranks_holes_last(snapshot);
+    const StackTree tree(groups);
+    const RowOptions row_options{.glyphs = &glyphs_for(style.unicode),
+                                 .threads = options.threads,
+                                 .details = options.details,
+                                 .exhaustive = true,
+                                 .width = style.width ? *style.width - indent : unlimited};
+    std::string text;
+    print_header(text, snapshot, groups, style);
+    for (std::size_t index = 0; index < groups.size(); ++index) {
+        text += '\n';
+        print_wrapped(text, group_heading(groups[index], *row_options.glyphs), style);
+        std::vector<Row> rows;
+        RowWriter writer(rows, snapshot, row_options);
+        add_group_rows(writer, groups[index], tree.partings(index, most_partings));
+        print_rows(text, rows, row_options, style);
+    }
+    return text;
+}
+
+}  // namespace ranktop

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+
+#include "view/tui/key_decoder.hpp"
+#include "view/tui/layout.hpp"
+#include "view/tui/view.hpp"
+
+namespace ranktop::tui {
+
+/// The job picker without a terminal: keys go in, and a grid comes out.
+class JobMenu {
+public:
+    /// There must be a job.
+    JobMenu(std::span<const Job> jobs, bool unicode);
+
+    void press(Key key);
+    Grid draw(Size size);
+
+    /// The user has chosen, or has left.
+    [[nodiscard]] bool done() const { return done_; }
+    [[nodiscard]] std::optional<std::size_t> choice() const { return choice_; }
+
+private:
+    void move(int distance);
+    void choose(int index);
+
+    const Glyphs* glyphs_;
+    Column column_;
+    Layout layout_;
+    int selected_ = 0;
+    int scroll_ = 0;
+    bool done_ = false;
+    std::optional<std::size_t> choice_;
+};
+
+}  // namespace ranktop::tui

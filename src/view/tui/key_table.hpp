@@ -1,0 +1,56 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+#include <string_view>
+
+namespace ranktop::tui {
+
+enum class Action {
+    up,
+    down,
+    left,
+    right,
+    page_up,
+    page_down,
+    top,
+    bottom,
+    next_odd,
+    go_to_rank,
+    next_view,
+    previous_view,
+    choose_ranks,
+    drop_rank,
+    toggle_threads,
+    toggle_details,
+    toggle_folding,
+    open_fold,
+    search,
+    next_match,
+    previous_match,
+    refresh,
+    info,
+    help,
+    cancel,
+    quit,
+};
+
+/// One line of the help page, and perhaps a hint in the key bar.
+struct Binding {
+    Action action;
+    std::array<char32_t, 2> codes;
+    std::string_view label;    ///< How the keys are written.
+    std::string_view meaning;  ///< Empty when the line before covers it.
+    std::string_view hint;     ///< Its word in the key bar, if it has one.
+    int hint_order = 0;        ///< Hints with higher numbers give way first on a narrow terminal.
+};
+
+std::span<const Binding> bindings();
+
+std::optional<Action> action_of(char32_t code);
+
+/// How many rows an action moves by, if it is one that does.
+std::optional<int> distance_of(Action action, int page_height);
+
+}  // namespace ranktop::tui

@@ -1,0 +1,122 @@
+#include "view/tui/pages.hpp"
+
+#include <algorithm>
+
+#include "model/host_list.hpp"
+#include "view/text/phrases.hpp"
+#include "view/text/row_layout.hpp"
+#include "view/tui/grid.hpp"
+#include "view/tui/key_table.hpp"
+
+namespace ranktop::tui {
+namespace {
+
+/// Headings, and under them names with their values.
+class Sheet {
+public:
+    explicit Sheet(int width) : width_(width) {}
+
+    void heading(std::string_view text) {
+        if (!lines.empty()) lines.emplace_back();
+        lines.emplace_back(text, Style{.bold = true});
+    }
+
+    void paragraph(const Line& text, int indent) {
+        std::ranges::move(text.wrap(width_, indent), std::back_inserter(lines));
+    }
+
+    void entry(Line name, const Line& value) {
+        if (!value.empty()) paragraph(name.pad_to(name_width).add(value), name_width);
+    }
+
+    void fact(std::string_view name, std::string_view value) { entry(Line(name, {Ink::muted}), Line(value)); }
+
+    std::vector<Line> lines;
+
+private:
+    static constexpr int name_width = 12;
+    int width_;
+};
+
+Column page_of(std::string_view title, std::vector<Line> lines) {
+    Column page{.title = Line(title, {Ink::accent, true})};
+    for (auto& line : lines) page.rows.push_back({.id = {.kind = RowKind::text}, .text = std::move(line)});
+    return page;
+}
+
+void add_keys(Sheet& sheet) {
+    sheet.heading("Keys");
+    for (const auto& binding : bindings())
+        sheet.entry(Line(binding.label, {Ink::accent, true}), Line(binding.meaning));
+    sheet.entry(Line("mouse", {Ink::accent, true}), Line("click to select, wheel to scroll"));
+    sheet.entry(Line("Shift-drag", {Ink::accent, true}), Line("copy text, in most terminals"));
+}
+
+void add_marks(Sheet& sheet, const Glyphs& glyphs) {
+    const Style muted{Ink::muted};
+    sheet.heading("Marks");
+    sheet.entry(Line(glyphs.usual, {Ink::accent, true}), Line("ranks with the same stack"));
+    sheet.entry(Line(glyphs.odd, {Ink::odd, true}), Line("an odd group: few ranks, apart from most"));
+    sheet.entry(Line(glyphs.hole, {Ink::error, true}), Line("a hole: ranks whose stack is not known"));
+    sheet.entry(Line().pad_to(3, glyphs.parting, {Ink::odd}), Line("where stacks part"));
+    sheet.entry(Line(glyphs.folded, muted), Line("folded frames"));
+    sheet.entry(Line(glyphs.repeat, muted), Line("folded recursion"));
+    sheet.entry(Line("bold", {.bold = true}), Line("the innermost frame of your own code"));
+    sheet.entry(Line(glyphs.source, muted), Line("its line of source"));
+    sheet.entry(Line("grey", muted), Line("a library's frame"));
+    sheet.entry(Line("still", muted), Line("how long the stack has been seen unchanged"));
+}
+
+}  // namespace
+
+Column help_page(int width, const Glyphs& glyphs) {
+    constexpr int sheet_width = 58;
+    const bool side_by_side = width >= sheet_width * 2;
+    Sheet keys(side_by_side ? sheet_width : width);
+    add_keys(keys);
+    if (!side_by_side) {
+        add_marks(keys, glyphs);
+        return page_of("help", std::move(keys.lines));
+    }
+    Sheet marks(sheet_width);
+    add_marks(marks, glyphs);
+    keys.lines.resize(std::max(keys.lines.size(), marks.lines.size()));
+    for (std::size_t row = 0; row < marks.lines.size(); ++row)
+        keys.lines[row].pad_to(sheet_width + 2).add(marks.lines[row]);
+    return page_of("help", std::move(keys.lines));
+}
+
+Column info_page(const Scene& scene, int rank, const Row* row, int width, const Glyphs& glyphs) {
+    const auto& snapshot = *scene.snapshot;
+    Sheet sheet(width);
+    if (!snapshot.problems.empty()) sheet.heading("Problems");
+    for (const auto& problem : snapshot.problems) sheet.paragraph(problem_line(problem, glyphs), 2);
+
+    sheet.heading("Job");
+    sheet.fact("command", snapshot.job.command);
+    sheet.fact("id", snapshot.job.id);
+    sheet.fact("launcher", snapshot.job.launcher);
+    sheet.fact("Slurm job", snapshot.job.slurm_job);
+    sheet.fact("size", snapshot.job.size ? amount(*snapshot.job.size, "rank") : "unknown");
+    sheet.fact("hosts", compress_hosts(snapshot.job.hosts));
+
+    if (row != nullptr && row->id.kind == RowKind::frame) {
+        const auto& frame = *row->frames.front();
+        sheet.heading("Selected frame");
+        sheet.fact("function", full_name(frame));
+        sheet.entry(Line("place", {Ink::muted}), full_place(frame));
+        if (const auto* source = snapshot.source_of(frame))
+            sheet.entry(Line("source", {Ink::muted}), source_line(*source));
+    }
+    if (const auto index = scene.group_of(rank)) {
+        const auto& group = scene.groups[*index];
+        sheet.heading("Selected group");
+        sheet.fact("size", amount(group.members.size(), "rank"));
+        sheet.fact("error", group.hole ? group.hole->reason.text() : "");
+        sheet.fact("hosts", hosts_text(group));
+        sheet.fact("ranks", group.ranks.to_string());
+    }
+    return page_of("info", std::move(sheet.lines));
+}
+
+}  // namespace ranktop::tui

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+#include "view/tui/grid.hpp"
+#include "view/tui/key_table.hpp"
+
+namespace ranktop::tui {
+
+/// A line that the user is typing in place of the key bar.
+struct Prompt {
+    Action action = Action::search;  ///< What it is for: a search, a rank to go to, or ranks to choose.
+    std::string text;
+    std::string complaint;  ///< Why the text was refused.
+
+    /// Takes characters, Backspace and Ctrl-U, and ignores other keys.
+    void edit(char32_t code);
+
+    [[nodiscard]] Line line(int width, const Glyphs& glyphs) const;
+};
+
+}  // namespace ranktop::tui

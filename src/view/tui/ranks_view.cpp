@@ -1,0 +1,67 @@
+#include <algorithm>
+
+#include "view/text/group_rows.hpp"
+#include "view/text/phrases.hpp"
+#include "view/tui/view.hpp"
+
+namespace ranktop::tui {
+namespace {
+
+class RanksView final : public View {
+public:
+    RanksView(const Scene& scene, const RankSet& chosen) : scene_(&scene) {
+        const auto& all = scene.snapshot->ranks;
+        const auto is_chosen = [&](const Rank& rank) { return chosen.contains(rank.number); };
+        const bool take_all = std::ranges::none_of(all, is_chosen);
+        for (const auto& rank : all) {
+            if (take_all || is_chosen(rank)) ranks_.push_back(&rank);
+        }
+    }
+
+    [[nodiscard]] std::size_t column_count() const override { return ranks_.size(); }
+
+    [[nodiscard]] Column column(std::size_t index, const RowOptions& options) const override {
+        const auto& rank = *ranks_[index];
+        const auto& process = *rank.process;
+        const auto& glyphs = *options.glyphs;
+        const auto group = *scene_->group_of(rank.number);
+        const auto ink = ink_of(scene_->groups[group]);
+        const auto alone = group_of_one(rank);
+        const auto name =
+            mark_of(scene_->groups[group], glyphs).add("rank " + std::to_string(rank.number), {ink, true});
+        const Line pid(process.pid ? "pid " + std::to_string(*process.pid) : "", {Ink::muted});
+        Column column{.title = join_lines(std::array{name, Line(rank.host)}, glyphs),
+                      .badge = Line(process.rss_bytes ? bytes_text(*process.rss_bytes) : ""),
+                      .subtitle = join_lines(
+                          std::array{still_line(alone), states_line({&process.state, 1}), pid}, glyphs),
+                      .ink = ink};
+        RowWriter writer(column.rows, *scene_->snapshot, options, rank.number);
+        add_group_rows(writer, alone, scene_->tree.partings(group, most_partings));
+        return column;
+    }
+
+    [[nodiscard]] Line tag(std::size_t index, const Glyphs& glyphs) const override {
+        const auto& group = scene_->groups[*scene_->group_of(rank_at(index))];
+        return mark_of(group, glyphs).add(std::to_string(rank_at(index)), {ink_of(group), true});
+    }
+
+    [[nodiscard]] int rank_at(std::size_t index) const override { return ranks_[index]->number; }
+
+    [[nodiscard]] Place place_of(int rank) const override {
+        const auto found = std::ranges::lower_bound(ranks_, rank, {}, &Rank::number);
+        const auto index = std::min(static_cast<std::size_t>(found - ranks_.begin()), ranks_.size() - 1);
+        return {index, rank_at(index)};
+    }
+
+private:
+    const Scene* scene_;
+    std::vector<const Rank*> ranks_;
+};
+
+}  // namespace
+
+std::unique_ptr<View> make_ranks_view(const Scene& scene, const RankSet& chosen) {
+    return std::make_unique<RanksView>(scene, chosen);
+}
+
+}  // namespace ranktop::tui

@@ -1,0 +1,28 @@
+#include "view/tui/scene.hpp"
+
+#include <algorithm>
+
+namespace ranktop::tui {
+
+Scene::Scene(std::shared_ptr<const Snapshot> shown)
+    : snapshot(std::move(shown)),
+      groups(group_ranks_holes_last(*snapshot)),
+      tree(groups),
+      group_by_index(snapshot->ranks.size()) {
+    for (std::size_t group = 0; group < groups.size(); ++group) {
+        for (const auto* rank : groups[group].members) group_by_index[rank - snapshot->ranks.data()] = group;
+    }
+}
+
+std::optional<std::size_t> Scene::index_of(int rank) const {
+    const auto found = std::ranges::lower_bound(snapshot->ranks, rank, {}, &Rank::number);
+    if (found == snapshot->ranks.end() || found->number != rank) return std::nullopt;
+    return found - snapshot->ranks.begin();
+}
+
+std::optional<std::size_t> Scene::group_of(int rank) const {
+    const auto index = index_of(rank);
+    return index ? std::optional(group_by_index[*index]) : std::nullopt;
+}
+
+}  // namespace ranktop::tui

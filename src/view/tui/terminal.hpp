@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "base/error.hpp"
+#include "base/fd.hpp"
+#include "view/tui/grid.hpp"
+#include "view/tui/last_resort.hpp"
+
+struct screen;
+
+namespace ranktop::tui {
+
+/// Draws grids on standard output with ncurses, on the alternate screen and with the mouse reporting.
+/// Destroying it gives the terminal back as it was. There can be one at a time.
+class Terminal {
+public:
+    static Result<std::unique_ptr<Terminal>> open();
+
+    Terminal(const Terminal&) = delete;
+    Terminal& operator=(const Terminal&) = delete;
+    ~Terminal();
+
+    /// Where keys are to be read.
+    [[nodiscard]] int input() const;
+    [[nodiscard]] bool unicode() const { return unicode_; }
+    [[nodiscard]] Size size() const { return size_; }
+
+    /// Sends only what changed.
+    void draw(Grid grid);
+
+    /// Gives the terminal back to the shell, until `take`.
+    void release();
+
+    /// Sets the terminal up again and asks its size. The next `draw` paints all of it.
+    void take();
+
+private:
+    Terminal() = default;
+    void set_up_colours();
+    void draw_line(int y, const Line& line) const;
+
+    screen* screen_ = nullptr;
+    Fd own_input_;  ///< The controlling terminal, when standard input is something else.
+    bool unicode_ = false;
+    bool has_mouse_ = false;
+    int colour_count_ = 0;
+    Size size_;
+    Grid shown_;
+    std::optional<LastResort> last_resort_;
+};
+
+}  // namespace ranktop::tui

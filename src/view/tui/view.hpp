@@ -1,0 +1,68 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "view/text/rows.hpp"
+#include "view/tui/scene.hpp"
+
+namespace ranktop::tui {
+
+/// What goes in one box.
+struct Column {
+    Line title;
+    Line badge;  ///< At the right of the title.
+    Line subtitle;
+    Ink ink = Ink::accent;
+    std::vector<Row> rows;
+};
+
+/// One way to show a scene, which must outlive it. Columns are made only when they come into sight.
+class View {
+public:
+    struct Place {
+        std::size_t column = 0;
+        int rank = 0;  ///< The one that the rows there bear.
+    };
+
+    View() = default;
+    View(const View&) = delete;
+    View& operator=(const View&) = delete;
+    virtual ~View() = default;
+
+    [[nodiscard]] virtual std::size_t column_count() const = 0;
+    [[nodiscard]] virtual Column column(std::size_t index, const RowOptions& options) const = 0;
+
+    /// A few cells that name a column while it is out of sight.
+    [[nodiscard]] virtual Line tag(std::size_t index, const Glyphs& glyphs) const = 0;
+
+    /// The lowest rank in a column.
+    [[nodiscard]] virtual int rank_at(std::size_t index) const = 0;
+
+    /// Where a rank is shown, or else a place near it. There must be a column.
+    [[nodiscard]] virtual Place place_of(int rank) const = 0;
+};
+
+/// `chosen` holds the ranks that the user picked. It is empty when they picked none.
+std::unique_ptr<View> make_groups_view(const Scene& scene, const RankSet& chosen);
+std::unique_ptr<View> make_tree_view(const Scene& scene, const RankSet& chosen);
+std::unique_ptr<View> make_ranks_view(const Scene& scene, const RankSet& chosen);
+
+struct ViewKind {
+    std::string_view name;
+    std::unique_ptr<View> (*make)(const Scene&, const RankSet&);
+    bool subtitles = true;
+};
+
+/// The keys 1, 2, 3 and so on select them in this order.
+inline constexpr std::array view_kinds{
+    ViewKind{"groups", make_groups_view},
+    ViewKind{"tree", make_tree_view, false},
+    ViewKind{"ranks", make_ranks_view},
+};
+inline constexpr std::size_t ranks_view_index = 2;
+
+}  // namespace ranktop::tui
