@@ -95,6 +95,7 @@ StackTree::StackTree(std::span<const Group> groups) : leaf_of_group_(groups.size
 }
 
 std::vector<Parting> StackTree::partings(std::size_t group, std::size_t most) const {
+    if (most == 0) return {};
     std::vector<std::size_t> path;
     for (auto index = leaf_of_group_[group]; index != 0; index = branches_[index].parent)
         path.push_back(index);
@@ -102,7 +103,7 @@ std::vector<Parting> StackTree::partings(std::size_t group, std::size_t most) co
     if (path.size() > most) {
         const auto last = path.back();
         path.resize(most);
-        if (most > 0) path.back() = last;
+        path.back() = last;
     }
     std::vector<Parting> found;
     for (const auto index : path) {

@@ -16,6 +16,7 @@ enum Section : std::size_t { reason = 1, leading_name, details, thread, child, h
 
 constexpr Style muted{Ink::muted};
 constexpr int brief_label_width = 24;
+constexpr int parting_rule_width = 6;
 
 /// ` on 3,5`, or nothing if `ranks` are all of `whole`.
 std::string on_ranks(const RankSet& ranks, const RankSet& whole, const RowOptions& options) {
@@ -67,7 +68,8 @@ Line child_heading(const ChildGroup& children, const Group& group, const RowOpti
     Line count(states.size() == 1 ? "child" : std::to_string(states.size()) + " children",
                {Ink::accent, true});
     count.add(on_ranks(children.ranks, group.ranks, options), muted);
-    const Line pid_list(pids.empty() ? "" : "pid " + list_text(pids, 2, options), muted);
+    const bool list_pids = !pids.empty() && (options.exhaustive || pids.size() <= 2);
+    const Line pid_list(list_pids ? "pid " + join(pids, ", ") : "", muted);
     return join_lines(std::array{count, states_line(states), pid_list}, *options.glyphs);
 }
 
@@ -139,8 +141,9 @@ void add_group_rows(RowWriter& writer, const Group& group, std::span<const Parti
         writer.add_frames(group.stack, depth, parting.depth);
         depth = parting.depth;
         const bool ends = depth == group.stack.frames().size();
-        const auto others = rank_label(parting.others, brief_label_width, writer.glyphs());
-        const auto words = (ends ? "ends here, unlike " : "parts from ") + others;
+        std::string words = ends ? "ends here, unlike " : "parts from ";
+        const int room = writer.options().width - static_cast<int>(words.size()) - parting_rule_width;
+        words += rank_label(parting.others, std::min(room, brief_label_width), writer.glyphs());
         writer.add_line(Line(words, {Ink::odd}), RowKind::parting);
     }
     writer.add_frames(group.stack, depth, group.stack.frames().size());

@@ -7,9 +7,6 @@
 
 namespace ranktop {
 
-/// More marks than this in one stack would hide the frames between them.
-inline constexpr std::size_t most_partings = 3;
-
 /// All that stands under a group's title: its stack with a mark at each parting, and its notes.
 void add_group_rows(RowWriter& writer, const Group& group, std::span<const Parting> partings);
 

@@ -26,7 +26,7 @@ constexpr std::array<Shades, ink_count> shades{{
     {{32}, {cyan}, {}},                                 // accent
     {{29}, {green}, {}},                                // good
     {{166}, {magenta}, {}},                             // odd
-    {{161}, {red}, {}},                                 // error
+    {{197}, {red}, {}},                                 // error
     {{231, 25}, {.reverse = true}, {.reverse = true}},  // selected
     {{16, 221}, {0, 3}, {.underline = true}},           // match
     {{68}, {cyan}, {}},

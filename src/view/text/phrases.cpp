@@ -167,8 +167,8 @@ Line problem_line(const Error& problem, const Glyphs& glyphs) {
     return problem.remedy.empty() ? line : line.add("; ").add(problem.remedy);
 }
 
-Line source_line(const SourceLine& source) {
-    return Line(source.edited ? "(file edited since start) " : "", {Ink::odd}).add(source.text);
+Line source_line(const SourceLine& source, Ink ink) {
+    return Line(source.edited ? "(edited) " : "", {Ink::odd}).add(source.text, {ink});
 }
 
 }  // namespace ranktop

@@ -49,6 +49,6 @@ Line job_facts(const Snapshot& snapshot, std::span<const Group> groups, const Gl
 Line problem_line(const Error& problem, const Glyphs& glyphs);
 
 /// The text of a line of source, with a warning if its file has been edited.
-Line source_line(const SourceLine& source);
+Line source_line(const SourceLine& source, Ink ink = Ink::plain);
 
 }  // namespace ranktop

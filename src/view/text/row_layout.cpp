@@ -4,6 +4,7 @@
 
 #include "analysis/library_frames.hpp"
 #include "base/text.hpp"
+#include "view/text/phrases.hpp"
 
 namespace ranktop {
 namespace {
@@ -11,6 +12,7 @@ namespace {
 constexpr int gap = 2;
 constexpr int widest_name_column = 44;
 constexpr int least_width_for_paths = 70;  ///< Narrower layouts show a file's name alone, at the right edge.
+constexpr int least_width_for_source = 30;
 constexpr int widest_parting = 78;
 
 Line place(const Frame& frame, std::string_view file) {
@@ -31,27 +33,36 @@ std::string_view full_name(const Frame& frame) {
 RowLayout::RowLayout(std::span<const Row> rows, int width, const Glyphs& glyphs)
     : width_(width), glyphs_(&glyphs) {
     if (width < least_width_for_paths) return;
+    int widest_place = 0;
     for (const auto& row : rows) {
         if (row.id.kind != RowKind::frame) continue;
-        const int name_width = std::min(Line(full_name(*row.frames.front())).width(), widest_name_column);
+        const auto& frame = *row.frames.front();
+        const int name_width = std::min(Line(full_name(frame)).width(), widest_name_column);
         place_column_ = std::max(place_column_, Line(row.guide).width() + name_width + gap);
+        widest_place = std::max(widest_place, long_place(frame).width());
     }
     place_column_ = std::min(place_column_, width / 2);
+    source_column_ = place_column_ + widest_place + gap;
 }
 
-Line RowLayout::frame_line(const Frame& frame, bool focus, int indent) const {
-    const auto library = library_of(frame);
-    const Style style{library && !focus ? Ink::muted : Ink::plain, focus};
+Line RowLayout::long_place(const Frame& frame) const {
+    const auto library = width_ == unlimited ? std::nullopt : library_of(frame);
+    return place(frame, library ? library->path : frame.file);
+}
+
+Line RowLayout::frame_line(const Row& row, int indent) const {
+    const auto& frame = *row.frames.front();
+    const Style style{row.innermost || !library_of(frame) ? Ink::plain : Ink::muted, row.focus};
     const int room = width_ - indent;
     Line name(full_name(frame), style);
 
-    if (width_ >= least_width_for_paths) {
-        const auto where = place(frame, library && width_ != unlimited ? library->path : frame.file);
-        auto line = Line(name).add("  ").pad_to(place_column_ - indent);
-        if (line.width() + where.width() <= room) return line.add(where);
-        if (line.width() + place(frame, base_name(frame.file)).width() + gap <= room) {
-            return line.add(where.cut_start(room - line.width(), *glyphs_));
-        }
+    auto line = Line(name).add("  ").pad_to(place_column_ - indent);
+    const int least_place_width = place(frame, base_name(frame.file)).width() + gap;
+    if (width_ >= least_width_for_paths && line.width() + least_place_width <= room) {
+        line.add(long_place(frame).cut_start(room - line.width(), *glyphs_));
+        const bool has_room = width_ != unlimited && width_ - source_column_ >= least_width_for_source;
+        if (row.source == nullptr || row.focus || !has_room) return line;
+        return line.add("  ").pad_to(source_column_ - indent).add(source_line(*row.source, Ink::muted));
     }
     auto where = place(frame, base_name(frame.file));
     if (name.width() + gap + where.width() > room) name = Line(frame.function, style);
@@ -62,7 +73,7 @@ Line RowLayout::frame_line(const Frame& frame, bool focus, int indent) const {
 Line RowLayout::line(const Row& row) const {
     Line line(row.guide, {Ink::muted});
     if (row.id.kind == RowKind::frame) {
-        line.add(frame_line(*row.frames.front(), row.focus, line.width()));
+        line.add(frame_line(row, line.width()));
     } else if (row.id.kind == RowKind::parting) {
         line.pad_to(line.width() + 2, glyphs_->parting, {Ink::odd}).add(" ").add(row.text).add(" ");
         line.pad_to(std::min(width_, widest_parting), glyphs_->parting, {Ink::odd});

@@ -6,7 +6,8 @@
 
 namespace ranktop {
 
-/// Sets rows as lines, with the places of frames in one column where there is room.
+/// Sets rows as lines, with the places of frames in one column where there is room, and their source in
+/// another where there is plenty.
 class RowLayout {
 public:
     /// `rows` are those that should line up. With a width of `unlimited`, nothing is shortened.
@@ -16,10 +17,12 @@ public:
     [[nodiscard]] Line line(const Row& row) const;
 
 private:
-    [[nodiscard]] Line frame_line(const Frame& frame, bool focus, int indent) const;
+    [[nodiscard]] Line frame_line(const Row& row, int indent) const;
+    [[nodiscard]] Line long_place(const Frame& frame) const;
 
     int width_;
     int place_column_ = 0;
+    int source_column_ = 0;
     const Glyphs* glyphs_;
 };
 

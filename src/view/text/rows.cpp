@@ -32,7 +32,10 @@ std::span<const Stretch> middle_to_skip(std::span<const Stretch> stretches, int 
     const auto head = static_cast<std::size_t>(std::max(1, limit / 4));
     const auto tail = static_cast<std::size_t>(std::max(2, limit - static_cast<int>(head) - 1));
     if (head + tail >= stretches.size()) return {};
-    auto middle = stretches.subspan(head, stretches.size() - head - tail);
+    // A fold right after the skip joins it: repeats make no sense without the frames before them.
+    auto end = stretches.size() - tail;
+    while (end < stretches.size() && stretches[end].kind != Stretch::Kind::frame) ++end;
+    auto middle = stretches.subspan(head, end - head);
     const auto focused = std::ranges::find(middle, focus, &Stretch::begin);
     if (focused != middle.end()) {
         const std::span before(middle.begin(), focused);
@@ -100,12 +103,11 @@ void RowWriter::add_stretch(const Stack& stack, const Stretch& stretch, std::siz
         auto& row = add(RowKind::frame, depth);
         row.frames = frames.subspan(depth, 1);
         row.focus = depth == focus;
-        const auto* source = row.focus ? snapshot_->source_of(*frames[depth]) : nullptr;
-        if (source == nullptr) continue;
-        add(RowKind::remark, depth)
-            .text.add(glyphs().source, {Ink::muted})
-            .add(" ")
-            .add(source_line(*source));
+        row.innermost = depth + 1 == frames.size();
+        row.source = snapshot_->source_of(*frames[depth]);
+        if (!row.focus || row.source == nullptr) continue;
+        const auto code = source_line(*row.source, ink_of_file(frames[depth]->file));
+        add(RowKind::remark, depth).text.add(glyphs().source, {Ink::muted}).add(" ").add(code);
     }
 }
 

@@ -29,11 +29,13 @@ struct RowId {
 /// One line of a group's body, as both `once` and the screen show it. It points into the snapshot.
 struct Row {
     RowId id;
-    int rank = 0;                      ///< The lowest rank that it speaks of.
-    std::span<const FrameRef> frames;  ///< Its frame, or those that a closed fold or skip hides.
-    Line text;                         ///< Empty for a frame, which is laid out only when it is shown.
-    std::string guide;                 ///< Indentation and tree lines that go before it.
-    bool focus = false;                ///< The frame of its stack that the user will want first.
+    int rank = 0;                        ///< The lowest rank that it speaks of.
+    std::span<const FrameRef> frames;    ///< Its frame, or those that a closed fold or skip hides.
+    Line text;                           ///< Empty for a frame, which is laid out only when it is shown.
+    std::string guide;                   ///< Indentation and tree lines that go before it.
+    const SourceLine* source = nullptr;  ///< Of its frame, if that is known.
+    bool innermost = false;
+    bool focus = false;  ///< The frame of its stack that the user will want first.
 
     [[nodiscard]] bool selectable() const { return id.kind <= RowKind::text; }
     [[nodiscard]] bool foldable() const { return id.kind == RowKind::fold || id.kind == RowKind::skip; }
@@ -43,8 +45,9 @@ struct RowOptions {
     const Glyphs* glyphs = &ascii_glyphs;
     bool threads = false;
     bool details = false;
-    bool exhaustive = false;  ///< List every rank, name and pid, where the screen would sum them up.
-    int width = unlimited;    ///< Prose wraps at it.
+    bool exhaustive = false;   ///< List every rank, name and pid, where the screen would sum them up.
+    int width = unlimited;     ///< Prose wraps at it.
+    std::size_t partings = 3;  ///< More marks in one stack would hide the frames between them.
     Folding folding = Folding::repeats;
     int run_limit =
         unlimited;  ///< A run of frames in which no stack parts skips its middle beyond so many rows.

@@ -62,7 +62,7 @@ std::string snapshot_text(const Snapshot& snapshot, const SnapshotTextOptions& o
         print_wrapped(text, group_heading(groups[index], *row_options.glyphs), style);
         std::vector<Row> rows;
         RowWriter writer(rows, snapshot, row_options);
-        add_group_rows(writer, groups[index], tree.partings(index, most_partings));
+        add_group_rows(writer, groups[index], tree.partings(index, row_options.partings));
         print_rows(text, rows, row_options, style);
     }
     return text;

@@ -64,7 +64,9 @@ void append_box(Grid& grid, const Layout& layout, int width, const Column& colum
     rows = rows.first(std::min(rows.size(), static_cast<std::size_t>(layout.rows.height)));
 
     append(layout.box_top, painter.edge(glyphs.top_left, column.title, column.badge, glyphs.top_right));
+    const auto blank = painter.inside({});
     append(layout.subtitle, painter.inside(column.subtitle));
+    for (int y = layout.subtitle.top + 1; y < layout.rows.top; ++y) grid[y].add(blank);
     const RowLayout row_layout(rows, painter.text_width(), glyphs);
     int y = layout.rows.top;
     for (const auto& row : rows) {
@@ -72,7 +74,6 @@ void append_box(Grid& grid, const Layout& layout, int width, const Column& colum
         grid[y++].add(painter.inside(state.search != nullptr ? state.search->highlight(line, row) : line,
                                      &row == state.cursor));
     }
-    const auto blank = painter.inside({});
     while (layout.rows.contains(y)) grid[y++].add(blank);
     const auto more = rows_out_of_sight(above, column.rows.size() - above - rows.size(), glyphs);
     append(layout.box_bottom, painter.edge(glyphs.bottom_left, {}, more, glyphs.bottom_right));

@@ -196,10 +196,12 @@ void Browser::select_match(RowId id, int rank) {
 bool Browser::find(const Search& search, bool backwards) {
     const auto total = view_->column_count();
     const int step = backwards ? -1 : 1;
+    auto unmarked = options_;
+    unmarked.partings = 0;  // They hold no match, and among thousands of groups they cost the most.
     // The selected column comes twice: first the rows past the cursor, and at last all of them.
     for (std::size_t turn = 0; total > 0 && turn <= total; ++turn) {
         const auto index = (selected_column_ + (backwards ? total - turn : turn)) % total;
-        const auto rows = view_->column(index, options_).rows;
+        const auto rows = view_->column(index, turn == 0 ? options_ : unmarked).rows;
         const int edge = backwards ? count(rows) - 1 : 0;
         for (int at = turn == 0 ? selected_row_ + step : edge; at >= 0 && at < count(rows); at += step) {
             if (const auto id = search.match_in(rows[at], backwards)) {

@@ -10,12 +10,13 @@ namespace {
 
 /// How long the rest of an escape sequence may lag behind its start.
 constexpr std::chrono::milliseconds escape_delay{40};
+constexpr std::chrono::milliseconds foreground_check{250};
 
 }  // namespace
 
 Console::Console(EventLoop& loop, std::unique_ptr<Terminal> terminal, Client client)
     : loop_(&loop), terminal_(std::move(terminal)), client_(std::move(client)) {
-    input_ = loop.when_readable(terminal_->input(), [this] { read_keys(); });
+    watch_keys();
     signals_.push_back(loop.on_signal(SIGWINCH, [this] { repaint(); }));
     signals_.push_back(loop.on_signal(SIGCONT, [this] { repaint(); }));
     signals_.push_back(loop.on_signal(SIGTSTP, [this] { suspend(); }));
@@ -25,7 +26,18 @@ void Console::redraw() {
     if (!closed_) terminal_->draw(client_.draw(terminal_->size()));
 }
 
+void Console::watch_keys() {
+    input_ = loop_->when_readable(terminal_->input(), [this] { read_keys(); });
+}
+
 void Console::repaint() {
+    // Touching the terminal from the background would stop us again, even on the way out after `kill %1`.
+    // No signal tells a running job that it has been brought to the foreground.
+    if (!terminal_->in_foreground()) {
+        input_ = loop_->at(Clock::now() + foreground_check, [this] { repaint(); });
+        return;
+    }
+    watch_keys();
     terminal_->take();
     redraw();
 }

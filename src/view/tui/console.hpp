@@ -29,6 +29,7 @@ public:
     [[nodiscard]] bool closed() const { return closed_; }
 
 private:
+    void watch_keys();
     void read_keys();
     void repaint();
     void suspend();
@@ -38,7 +39,7 @@ private:
     Client client_;
     KeyDecoder decoder_;
     bool closed_ = false;
-    EventLoop::Watch input_;
+    EventLoop::Watch input_;  ///< For keys, or for our return from the background.
     EventLoop::Watch escape_timer_;
     std::vector<EventLoop::Watch> signals_;
 };

@@ -63,7 +63,7 @@ Line hidden_columns_line(const Browser& browser, int width, const Glyphs& glyphs
     return spread(left, right, width, glyphs);
 }
 
-std::vector<Line> source_pane(const Row* row, const Snapshot& snapshot, Size size, const Glyphs& glyphs) {
+std::vector<Line> source_pane(const Row* row, Size size, const Glyphs& glyphs) {
     if (row == nullptr || row->id.kind == RowKind::text) return {};
     if (row->foldable()) {
         return {Line(" ").add(
@@ -73,7 +73,7 @@ std::vector<Line> source_pane(const Row* row, const Snapshot& snapshot, Size siz
     const auto name = Line(" in ", muted).add(full_name(frame)).cut_end(size.width / 2, glyphs);
     const auto place =
         Line(" ").add(full_place(frame).cut_start(size.width - name.width() - 2, glyphs)).add(name);
-    const auto* source = snapshot.source_of(frame);
+    const auto* source = row->source;
     if (source == nullptr) return {place, Line("   no source for this line", muted)};
     const auto code =
         Line(fmt::format(" {} {} ", *frame.line, glyphs.vertical), muted).add(source_line(*source));

@@ -13,7 +13,7 @@ namespace ranktop::tui {
 Line hidden_columns_line(const Browser& browser, int width, const Glyphs& glyphs);
 
 /// The selected frame's place and its source, in one line or two.
-std::vector<Line> source_pane(const Row* row, const Snapshot& snapshot, Size size, const Glyphs& glyphs);
+std::vector<Line> source_pane(const Row* row, Size size, const Glyphs& glyphs);
 
 /// The views, and as many keys as fit.
 struct KeyBar {

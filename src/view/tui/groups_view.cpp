@@ -19,7 +19,7 @@ public:
                       .subtitle = group_facts(group, *options.glyphs),
                       .ink = ink_of(group)};
         RowWriter writer(column.rows, *scene_->snapshot, options, rank_at(index));
-        add_group_rows(writer, group, scene_->tree.partings(index, most_partings));
+        add_group_rows(writer, group, scene_->tree.partings(index, options.partings));
         return column;
     }
 

@@ -25,7 +25,7 @@ void put(Grid& grid, Band band, const Line& line) {
 
 Layout compute_layout(Size size, const LayoutNeeds& needs) {
     Layout layout{.size = size};
-    const int least_column_width = size.width < 160 ? 38 : 48;
+    const int least_column_width = size.width < 200 ? 38 : 48;
     const auto room = static_cast<std::size_t>(std::max(1, size.width / least_column_width));
     layout.columns = static_cast<int>(std::clamp<std::size_t>(needs.columns, 1, room));
 
@@ -36,7 +36,7 @@ Layout compute_layout(Size size, const LayoutNeeds& needs) {
     layout.title.height = from(6);
     layout.box_bottom.height = from(8);
     layout.problems.height = std::min(needs.problem_lines, size.height / 10);
-    layout.subtitle.height = from(12, needs.subtitle);
+    layout.subtitle.height = from(12, needs.subtitle) + from(32, needs.subtitle);
     layout.facts.height = from(14);
     layout.hidden.height = from(16, std::cmp_greater(needs.columns, layout.columns));
     layout.source.height = from(10, needs.source) + from(18, needs.source);

@@ -63,6 +63,7 @@ void add_marks(Sheet& sheet, const Glyphs& glyphs) {
     sheet.entry(Line(glyphs.repeat, muted), Line("folded recursion"));
     sheet.entry(Line("bold", {.bold = true}), Line("the innermost frame of your own code"));
     sheet.entry(Line(glyphs.source, muted), Line("its line of source"));
+    sheet.entry(Line("(edited)", {Ink::odd}), Line("the file changed after the process started"));
     sheet.entry(Line("grey", muted), Line("a library's frame"));
     sheet.entry(Line("still", muted), Line("how long the stack has been seen unchanged"));
 }
@@ -105,8 +106,7 @@ Column info_page(const Scene& scene, int rank, const Row* row, int width, const 
         sheet.heading("Selected frame");
         sheet.fact("function", full_name(frame));
         sheet.entry(Line("place", {Ink::muted}), full_place(frame));
-        if (const auto* source = snapshot.source_of(frame))
-            sheet.entry(Line("source", {Ink::muted}), source_line(*source));
+        if (row->source != nullptr) sheet.entry(Line("source", {Ink::muted}), source_line(*row->source));
     }
     if (const auto index = scene.group_of(rank)) {
         const auto& group = scene.groups[*index];

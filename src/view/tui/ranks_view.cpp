@@ -36,7 +36,7 @@ public:
                           std::array{still_line(alone), states_line({&process.state, 1}), pid}, glyphs),
                       .ink = ink};
         RowWriter writer(column.rows, *scene_->snapshot, options, rank.number);
-        add_group_rows(writer, alone, scene_->tree.partings(group, most_partings));
+        add_group_rows(writer, alone, scene_->tree.partings(group, options.partings));
         return column;
     }
 

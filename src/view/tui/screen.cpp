@@ -124,8 +124,7 @@ void Screen::draw_columns(Grid& grid) const {
     }
     put(grid, layout_.hidden, hidden_columns_line(browser_, size_.width, glyphs()));
     put(grid, layout_.source,
-        source_pane(browser_.selected_row(), *scene_->snapshot, {size_.width, layout_.source.height},
-                    glyphs()));
+        source_pane(browser_.selected_row(), {size_.width, layout_.source.height}, glyphs()));
 }
 
 void Screen::draw_waiting(Grid& grid) const {

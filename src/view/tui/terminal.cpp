@@ -62,7 +62,8 @@ SCREEN* start_curses() {
     }
 
     for (std::size_t i = 0; i < signals.size(); ++i) ::sigaction(signals.at(i), &handlers.at(i), nullptr);
-    folders ? ::setenv("TERMINFO_DIRS", folders->c_str(), 1) : ::unsetenv("TERMINFO_DIRS");
+    ::unsetenv("TERMINFO_DIRS");
+    if (folders) ::setenv("TERMINFO_DIRS", folders->c_str(), 1);
     return started;
 }
 
@@ -104,6 +105,7 @@ Result<std::unique_ptr<Terminal>> Terminal::open() {
         return fail("found no description of this terminal",
                     "set TERMINFO to a terminfo folder, or " + remedy);
     }
+    terminal->taken_ = true;
     if (capability("cup").empty()) return fail("this terminal cannot move its cursor (see TERM)", remedy);
 
     terminal->has_mouse_ = !capability("kmous").empty();
@@ -132,6 +134,11 @@ int Terminal::input() const {
     return own_input_ ? own_input_.get() : STDIN_FILENO;
 }
 
+bool Terminal::in_foreground() const {
+    const pid_t group = ::tcgetpgrp(input());
+    return group < 0 || group == ::getpgrp();
+}
+
 void Terminal::set_up_colours() {
     if (colour_is_declined() || !::has_colors() || ::start_color() != OK || ::use_default_colors() != OK)
         return;
@@ -145,6 +152,7 @@ void Terminal::set_up_colours() {
 }
 
 void Terminal::release() {
+    if (!std::exchange(taken_, false)) return;
     if (has_mouse_) std::ignore = write_all(STDOUT_FILENO, mouse_off);
     ::endwin();
     // Keys and mouse reports that were not read would otherwise land on the shell's prompt.
@@ -152,6 +160,7 @@ void Terminal::release() {
 }
 
 void Terminal::take() {
+    taken_ = true;
     ::reset_prog_mode();
     winsize window{};
     if (::ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_row > 0 && window.ws_col > 0) {
@@ -173,7 +182,7 @@ void Terminal::draw_line(int y, const Line& line) const {
 }
 
 void Terminal::draw(Grid grid) {
-    if (grid == shown_) return;
+    if (!taken_ || grid == shown_) return;
     for (std::size_t y = 0; y < grid.size(); ++y) {
         if (y >= shown_.size() || grid[y] != shown_[y]) draw_line(static_cast<int>(y), grid[y]);
     }

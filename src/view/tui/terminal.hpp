@@ -27,7 +27,10 @@ public:
     [[nodiscard]] bool unicode() const { return unicode_; }
     [[nodiscard]] Size size() const { return size_; }
 
-    /// Sends only what changed.
+    /// False while the shell has given the terminal to another job.
+    [[nodiscard]] bool in_foreground() const;
+
+    /// Sends only what changed, and nothing while the terminal is released.
     void draw(Grid grid);
 
     /// Gives the terminal back to the shell, until `take`.
@@ -45,6 +48,7 @@ private:
     Fd own_input_;  ///< The controlling terminal, when standard input is something else.
     bool unicode_ = false;
     bool has_mouse_ = false;
+    bool taken_ = false;
     int colour_count_ = 0;
     Size size_;
     Grid shown_;
