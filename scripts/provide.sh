@@ -88,23 +88,30 @@ provide_environments() {
 
 # The choice between them
 
-# Sets `from_apt` to the Debian packages that the groups lack, and `from_conda` to what conda-forge would
-# install instead. A conda-forge compiler sees no library of the system's, so that takes whole groups.
+# survey GROUP...: sets `from_apt` to the Debian packages that are missing, and `lacking` to their groups.
 survey() {
-    local group probe apt conda platform=linux-64 packages
-    [[ $(uname -m) == x86_64 ]] || platform=linux-$(uname -m)
-    from_apt=() from_conda=()
+    local group probe apt conda packages
+    from_apt=() lacking=
     while read -r group probe apt conda; do
         [[ " $* " == *" $group "* ]] || continue
-        if [[ $conda != - ]]; then
-            IFS=, read -ra packages <<<"${conda/\{platform\}/$platform}"
-            from_conda+=("${packages[@]}")
-        elif ! root_with_apt; then
-            continue
-        fi
+        [[ $conda != - ]] || root_with_apt || continue
+        present "$probe" </dev/null && continue
         IFS=, read -ra packages <<<"$apt"
-        present "$probe" </dev/null || from_apt+=("${packages[@]}")
+        from_apt+=("${packages[@]}") lacking+=" $group "
     done < <(rows packages.txt)
+}
+
+# conda_packages GROUP...: prints the packages of those groups that are lacking. conda-forge's compiler
+# and the system's do not see each other's libraries, so "build" and "unit" come together.
+conda_packages() {
+    local group conda groups=$lacking platform=linux-64
+    [[ $(uname -m) == x86_64 ]] || platform=linux-$(uname -m)
+    [[ ! $groups =~ build|unit ]] || groups+=" build unit "
+    rows packages.txt | while read -r group _ _ conda; do
+        if [[ " $* " == *" $group "* && $groups == *" $group "* && $conda != - ]]; then
+            tr , '\n' <<<"${conda/\{platform\}/$platform}"
+        fi
+    done
 }
 
 root_with_apt() { ((EUID == 0)) && installed apt-get >/dev/null; }
@@ -119,7 +126,7 @@ agrees_to_sudo() {
 
 # provide GROUP...: makes sure of those groups of packages.txt.
 provide() {
-    local from_apt from_conda
+    local from_apt from_conda lacking
     use_toolchain
     survey "$@"
     ((${#from_apt[@]})) || return 0
@@ -128,7 +135,8 @@ provide() {
         "$CHECKOUT/scripts/apt_install.sh" "${from_apt[@]}" || say "apt-get failed"
         survey "$@"
     fi
-    if ((${#from_apt[@]})) && conda_client >/dev/null; then
+    mapfile -t from_conda < <(conda_packages "$@")
+    if ((${#from_conda[@]})) && conda_client >/dev/null; then
         conda_install "$TOOLCHAIN" "${from_conda[@]}"
         use_toolchain
         survey "$@"
