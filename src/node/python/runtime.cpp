@@ -54,6 +54,24 @@ Anchors file_anchors(std::span<const Address> found, Address bias) {
             .current_thread = at(current_symbol)};
 }
 
+/// The GIL moved during 3.7, whose first releases install no header for it. It is known by its first fields:
+/// an interval, a thread state and a flag.
+Address locate_gil(PageCache& memory, const Layout& layout, Address expected, Address interpreter) {
+    constexpr Address max_distance = 256;
+    constexpr std::uint64_t max_interval = 1'000'000;  // Microseconds.
+    for (Address distance = 0; layout.minor() == 7 && distance <= max_distance; distance += sizeof(Address)) {
+        for (const Address gil : {expected - distance, expected + distance}) {
+            const std::uint64_t interval = memory.pointer(gil);
+            const Address holder = memory.pointer(gil + layout.gil_holder);
+            if (interval != 0 && interval <= max_interval &&
+                memory.get<unsigned>(gil + layout.gil_locked) <= 1U &&
+                memory.pointer(holder + layout.thread_interpreter) == interpreter)
+                return gil;
+        }
+    }
+    return expected;
+}
+
 /// The runtime, if read with this layout it has an interpreter whose thread points back to it.
 std::optional<Runtime> if_live(PageCache& memory, const Anchors& anchors, Version version,
                                const Layout& layout) {
@@ -62,13 +80,16 @@ std::optional<Runtime> if_live(PageCache& memory, const Anchors& anchors, Versio
                     .interpreters = anchors.interpreters,
                     .current_thread = anchors.current_thread};
     if (anchors.runtime != 0) runtime.interpreters = anchors.runtime + layout.runtime_interpreters;
-    if (layout.runtime_gil != Layout::absent) runtime.gil = anchors.runtime + layout.runtime_gil;
 
     constexpr int max_idle_interpreters = 1024;
     Address interpreter = memory.pointer(runtime.interpreters);
     for (int i = 0; interpreter != 0 && i < max_idle_interpreters; ++i) {
         const Address thread = memory.pointer(interpreter + layout.interpreter_threads);
-        if (memory.pointer(thread + layout.thread_interpreter) == interpreter) return runtime;
+        if (memory.pointer(thread + layout.thread_interpreter) == interpreter) {
+            if (layout.runtime_gil != Layout::absent)
+                runtime.gil = locate_gil(memory, layout, anchors.runtime + layout.runtime_gil, interpreter);
+            return runtime;
+        }
         interpreter = memory.pointer(interpreter + layout.interpreter_next);
     }
     return std::nullopt;

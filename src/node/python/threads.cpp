@@ -13,6 +13,7 @@ using target::Witness;
 
 constexpr std::size_t max_list_nodes = 1 << 15;
 constexpr std::size_t max_name_size = 256;
+constexpr int max_name_failures = 8;
 
 constinit Key threading_key{"threading"};
 constinit Key active_key{"_active"};
@@ -23,7 +24,7 @@ ThreadState read_state(PageCache& memory, const Layout& layout, Address address)
                       .interpreter = memory.pointer(address + layout.thread_interpreter),
                       .handle = memory.pointer(address + layout.thread_handle),
                       .frame = memory.pointer(address + layout.thread_frame)};
-    if (layout.cframe_frame != Layout::absent)
+    if (layout.cframe_frame != Layout::absent && is_root_cframe(address, state.frame))
         state.frame = memory.pointer(state.frame + layout.cframe_frame);
     if (layout.thread_native_id != Layout::absent)
         state.native_id = memory.get<int>(address + layout.thread_native_id).value_or(0);
@@ -48,6 +49,11 @@ std::optional<Witness> without_gil(PageCache& memory, const Runtime& runtime, co
 }
 
 }  // namespace
+
+bool is_root_cframe(Address thread, Address cframe) {
+    constexpr Address max_state_size = 512;
+    return cframe - thread < max_state_size;
+}
 
 ThreadList list_threads(PageCache& memory, const Runtime& runtime) {
     const Layout& layout = runtime.layout;
@@ -91,12 +97,13 @@ std::unordered_map<Address, std::string> read_thread_names(PageCache& memory, co
     const Address threading =
         objects.lookup(memory.pointer(interpreter + layout.interpreter_modules), threading_key);
     std::unordered_map<Address, std::string> names;
+    int failures = 0;
     for (const auto& [ident, thread] : objects.items(objects.attribute(threading, active_key))) {
         const auto handle = objects.natural(ident);
         const auto name = handle ? objects.text(objects.attribute(thread, name_key)) : std::nullopt;
-        if (!name)
-            break;  // The dict is changing or corrupt, and each further entry could cost a long search.
-        names.emplace(*handle, name->substr(0, max_name_size));
+        if (name) names.emplace(*handle, name->substr(0, max_name_size));
+        // In a corrupt dict, each entry could cost a long search.
+        if (!name && ++failures == max_name_failures) break;
     }
     return names;
 }

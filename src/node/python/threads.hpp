@@ -15,7 +15,7 @@ struct ThreadState {
     Address interpreter = 0;
     Address handle = 0;  ///< The `pthread_t`, which is also `threading.get_ident()`.
     int native_id = 0;   ///< Within its PID namespace. 0 before 3.11, and stale after a fork made in C.
-    Address frame = 0;   ///< The innermost frame at the time of listing.
+    Address frame = 0;   ///< The innermost frame, or its `_PyCFrame`, at the time of listing.
 
     bool operator==(const ThreadState&) const = default;
 };
@@ -25,6 +25,10 @@ struct ThreadList {
     bool has_interpreter = false;
     bool whole = true;  ///< False if the list changed under the read, or is corrupt.
 };
+
+/// In 3.11 and 3.12 a thread state leads to its frames through a `_PyCFrame`, which is on the C stack while
+/// Python code runs. Otherwise it is the root one, inside the state.
+bool is_root_cframe(Address thread, Address cframe);
 
 ThreadList list_threads(target::PageCache& memory, const Runtime& runtime);
 

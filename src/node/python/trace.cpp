@@ -36,10 +36,11 @@ public:
             witness<Address>(state.address + layout_.thread_interpreter) != state.interpreter)
             return segment;
         auto frame = witness<Address>(state.address + layout_.thread_frame);
-        if (frame && layout_.cframe_frame != Layout::absent)
-            frame = witness<Address>(*frame + layout_.cframe_frame);
-
         bool at_entry = true;
+        if (frame && layout_.cframe_frame != Layout::absent) {
+            at_entry = is_root_cframe(state.address, *frame);
+            frame = witness<Address>(*frame + layout_.cframe_frame);
+        }
         for (; frame != 0; frame = witness<Address>(*frame + layout_.frame_previous)) {
             if (seen_.size() == max_frames) return cut(std::move(segment), depth_gap);
             if (frame && !seen_.insert(*frame).second) return cut(std::move(segment), cycle_gap);

@@ -1,5 +1,7 @@
 #include "node/sample/crew.hpp"
 
+#include <algorithm>
+
 #include "node/target/thread.hpp"
 
 namespace ranktop::sample {
@@ -22,9 +24,11 @@ void Crew::add_with_thread(Job job) {
     if (workers_ < max_waiting_workers) hire();
 }
 
-void Crew::run(Deadline deadline, Duration patience) {
+void Crew::run(int workers, Deadline deadline, Duration patience) {
+    const target::ShortTurns turns;
     std::unique_lock lock(mutex_);
     last_progress_ = Clock::now();
+    for (int i = 0; i < workers; ++i) hire();
     while (!jobs_.empty() || active_jobs_ > 0) {
         const auto now = Clock::now();
         if (now >= deadline || (jobs_.empty() && now - last_progress_ >= patience)) break;

@@ -10,8 +10,8 @@
 
 namespace ranktop::sample {
 
-/// Runs jobs that may block for ever in the kernel, where nothing can interrupt them. Jobs run in order on
-/// one thread, and another thread takes over whenever that one stalls. Make it with `std::make_shared`.
+/// Runs jobs that may block for ever in the kernel, where nothing can interrupt them. More threads take over
+/// whenever those at work stall. Make it with `std::make_shared`.
 class Crew : public std::enable_shared_from_this<Crew> {
 public:
     /// It must own all that it uses, as it may outlive the caller.
@@ -24,7 +24,7 @@ public:
 
     /// Returns when all jobs are done, at the deadline, or when for `patience` no job has begun or ended.
     /// Jobs that have not begun by then are dropped.
-    void run(Deadline deadline, Duration patience);
+    void run(int workers, Deadline deadline, Duration patience);
 
 private:
     void hire();

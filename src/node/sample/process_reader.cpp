@@ -63,7 +63,8 @@ Result<procfs::Stat> ProcessReader::current_stat() {
 }
 
 Result<> ProcessReader::find_python() {
-    auto size = code_size(*directory_);
+    // The first search nearly always succeeds, and so goes without the size.
+    auto size = code_size_without_python_ ? code_size(*directory_) : "unknown";
     if (size == code_size_without_python_ && Clock::now() < search_again_) return no_python();
     if (!memory_) memory_.emplace(*directory_);
     // Any address will do: the kernel checks permission first.

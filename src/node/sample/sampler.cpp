@@ -1,5 +1,6 @@
 #include "node/sample/sampler.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <map>
 
@@ -14,11 +15,15 @@ using sample::ProcessReader;
 // How long the other targets' results wait for one that blocks.
 constexpr std::chrono::seconds patience{2};
 
+constexpr int costly_targets_per_worker = 8;
+constexpr int max_workers = 8;
+
 struct Slot {
     Slot(ProcessId id, std::shared_ptr<sample::SharedCaches> caches) : reader(id, std::move(caches)) {}
 
     ProcessReader reader;
     std::atomic<bool> busy = false;
+    bool is_costly = true;  ///< Whether it is new or was running. One that rests takes microseconds.
 };
 
 /// The sole right to use a slot's reader, which a job that is stuck keeps beyond its sample.
@@ -57,6 +62,7 @@ public:
     Round(const SampleOptions& options, Deadline deadline) : options_(options), deadline_(deadline) {}
 
     void read(ProcessId id, const std::shared_ptr<Slot>& slot) {
+        costly_targets_ += slot->is_costly ? 1 : 0;
         crew_->add([round = shared_from_this(), id, claim = std::make_shared<Claim>(slot)] {
             round->read_claimed(id, claim);
         });
@@ -70,7 +76,7 @@ public:
     }
 
     std::vector<Process> finish(std::span<const ProcessId> targets) {
-        crew_->run(deadline_, patience);
+        crew_->run(std::min(costly_targets_ / costly_targets_per_worker, max_workers), deadline_, patience);
         const std::scoped_lock lock(mutex_);
         std::vector<Process> processes;
         processes.reserve(targets.size());
@@ -101,6 +107,7 @@ private:
 
     SampleOptions options_;
     Deadline deadline_;
+    int costly_targets_ = 0;
     std::shared_ptr<sample::Crew> crew_ = std::make_shared<sample::Crew>();
     std::mutex mutex_;
     std::map<ProcessId, Process> results_;
@@ -133,7 +140,10 @@ std::vector<Process> Sampler::sample(std::span<const ProcessId> targets, const S
         else
             round->read(id, slot);
     }
-    return round->finish(targets);
+    auto processes = round->finish(targets);
+    for (std::size_t i = 0; i < targets.size(); ++i)
+        slots[targets[i]]->is_costly = processes[i].state == State::running;
+    return processes;
 }
 
 }  // namespace ranktop

@@ -1,5 +1,8 @@
 #include "node/sample/thread_reader.hpp"
 
+#include <algorithm>
+#include <thread>
+
 #include "node/target/hold.hpp"
 
 namespace ranktop::sample {
@@ -10,7 +13,9 @@ using namespace std::chrono_literals;
 constexpr int steady_rounds = 8;
 constexpr int gentle_attempts = 4;
 constexpr int stop_attempts = 3;
-constexpr auto stop_patience = 500ms;
+constexpr auto stop_patience = 300ms;
+constexpr auto watch_time = 5ms;
+constexpr auto watch_interval = 200us;
 constexpr std::size_t max_known_codes = 1024;
 
 }  // namespace
@@ -68,13 +73,18 @@ void ThreadReader::read_running(bool may_stop, Deadline deadline) {
         if (read_preempted()) continue;
         if (read_blocked() || read_steady()) return;
     }
+    // A thread that sleeps now and then is the one that a stop could hand an EINTR, so wait for it to sleep.
+
+    for (const auto end = Clock::now() + watch_time; should_try() && Clock::now() < end;) {
+        std::this_thread::sleep_for(watch_interval);
+        if (read_blocked() || read_steady()) return;
+    }
     if (!may_stop && !is_read_) gap_ = "no stack: the thread was running, and stopping it is not allowed";
     if (!task_) gap_ = "no stack: the thread was running, and its id is unknown";
 
-    deadline = std::min(deadline, Clock::now() + stop_patience);
     for (int attempt = 0; may_stop && attempt < stop_attempts && should_try(); ++attempt) {
         if (read_blocked()) return;
-        read_stopped(deadline);
+        read_stopped(std::min(deadline, Clock::now() + stop_patience));
     }
 }
 

@@ -1,0 +1,73 @@
+"""Reading a job changes nothing in it, and shows only stacks that existed."""
+
+import os
+import signal
+
+import pytest
+
+from support import tools
+from support.needs import require_program
+from support.reading import CASES, functions, read, start_case, state_of, wait_for_state
+from support.waiting import wait_until
+
+CHAINS = [["<module>", "main", *(f"{chain}{level}" for level in range(10))] for chain in "ab"]
+
+
+@pytest.mark.parametrize("version", tools.PYTHONS)
+@pytest.mark.parametrize("mode", ["hold", "through_c"])
+def test_alternating_chains_are_never_mixed(here, version, mode):
+    target = here.start(tools.python(version), tools.TARGETS / "two_chains.py", mode)
+    target.ready()
+    for _ in range(6):
+        names = functions(read(here, target.pid)["threads"][0])
+        assert len(names) >= 2
+        assert names in [chain[: len(names)] for chain in CHAINS]
+
+
+@pytest.mark.parametrize("case", ["poll", "poll_often"])
+def test_epoll_wait_is_never_interrupted(here, case):
+    target = start_case(here, case)
+    for _ in range(30):
+        assert "poll" in functions(read(here, target.pid)["threads"][0])
+    assert "interrupted" not in target.stdout
+
+
+def test_a_stopped_process_is_read_and_stays_stopped(here):
+    target = start_case(here, "count_signals")
+    os.kill(target.pid, signal.SIGSTOP)
+    wait_for_state(target.pid, "T")
+    rank = read(here, target.pid)
+    assert (rank["state"], functions(rank["threads"][0])[:2]) == ("stopped", ["<module>", "count_signals"])
+    assert state_of(target.pid) == "T"
+
+
+@pytest.mark.parametrize("case", ["rest", "spin_in_c", "count_signals"])
+def test_a_traced_process_is_read(here, case):
+    tracer = here.start(require_program("strace"), "-o", os.devnull, tools.python(), CASES, case)
+    tracer.ready()
+    (pid,) = (entry.pid for entry in tracer.tree() if entry.pid != tracer.pid)
+    wait_until(lambda: functions(read(here, pid)["threads"][0])[:2] == ["<module>", case], "a stack")
+
+
+def test_a_thread_that_spins_in_c_is_read_without_a_stop(here):
+    target = start_case(here, "spin_in_c")
+
+    def stack():
+        return functions(read(here, target.pid, "--no-stop")["threads"][0])
+
+    wait_until(lambda: stack() == ["<module>", "spin_in_c"], "the stack of the spinning thread")
+    assert state_of(target.pid) == "R"
+
+
+def test_no_signal_is_lost(here):
+    target = start_case(here, "count_signals")
+    reader = here.start(
+        "sh", "-c", 'while "$0" once --pid "$1" >/dev/null; do echo read; done', here.program, target.pid
+    )
+    sent = 0
+    while sent < 50 or reader.stdout.count("read") < 20:
+        assert reader.running, reader
+        os.kill(target.pid, signal.SIGUSR1)
+        sent += 1
+        target.wait_for_lines("signal", sent)
+    assert target.stdout.count("signal") == sent

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "model/stack.hpp"
+#include "node/child.hpp"
+
+namespace ranktop {
+
+/// Runs a script of tests/targets with the `python3` of the PATH.
+inline Child run_target(const std::string& script, const std::string& argument) {
+    const std::string here = __FILE__;
+    return Child::running({"python3", here.substr(0, here.rfind("/unit/")) + "/targets/" + script, argument});
+}
+
+/// The functions, outermost first, each followed by a space.
+inline std::string functions(const Stack& stack) {
+    std::string text;
+    for (const auto& frame : stack.frames()) text += frame->function + ' ';
+    return text;
+}
+
+}  // namespace ranktop
