@@ -56,6 +56,7 @@ bool EventLoop::run_until(const std::function<bool()>& done, Deadline deadline) 
     while (!done()) {
         if (stopped_ || Clock::now() >= deadline) return false;
         poll_once(deadline);
+        if (stop_condition_ && stop_condition_()) stop();
     }
     return true;
 }

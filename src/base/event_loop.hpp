@@ -53,6 +53,8 @@ public:
 
     /// Ends the present and every later `run_until`.
     void stop() { stopped_ = true; }
+    /// Stops the loop as soon as `condition` holds. An empty function withdraws it.
+    void stop_when(std::function<bool()> condition) { stop_condition_ = std::move(condition); }
     [[nodiscard]] bool stopped() const { return stopped_; }
 
 private:
@@ -75,6 +77,7 @@ private:
     std::uint64_t last_id_ = 0;
     Fd signals_;
     std::uint64_t blocked_signals_ = 0;
+    std::function<bool()> stop_condition_;
     bool stopped_ = false;
 };
 

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -64,6 +65,14 @@ Result<std::string> read_link(const std::string& path, int directory) {
     const ssize_t size = ::readlinkat(directory, path.c_str(), buffer.data(), buffer.size());
     if (size < 0) return fail_errno(path);
     return std::string(buffer.data(), size);
+}
+
+std::string real_path_of_file(const std::string& path) {
+    struct stat status{};
+    if (::stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return {};
+    std::array<char, PATH_MAX> buffer;
+    // A file that only a container has can be opened through /proc but has no path here.
+    return ::realpath(path.c_str(), buffer.data()) == nullptr ? path : buffer.data();
 }
 
 Result<std::vector<int>> list_numbered(const std::string& path, int directory) {

@@ -44,6 +44,9 @@ Result<> write_all(int descriptor, std::string_view bytes);
 
 Result<std::string> read_link(const std::string& path, int directory = AT_FDCWD);
 
+/// The absolute path, free of links, of a regular file. Empty for anything else.
+std::string real_path_of_file(const std::string& path);
+
 /// The entries of a directory whose names are numbers, in the order listed: pids, tids, descriptors.
 Result<std::vector<int>> list_numbered(const std::string& path, int directory = AT_FDCWD);
 

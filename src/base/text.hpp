@@ -21,6 +21,9 @@ std::vector<std::string_view> split_words(std::string_view text, std::string_vie
 /// What follows the last slash.
 std::string_view base_name(std::string_view path);
 
+/// For ASCII letters.
+std::string lower_case(std::string_view text);
+
 /// "1 rank", "2 ranks".
 std::string count_of(std::size_t count, std::string_view noun);
 

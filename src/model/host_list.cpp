@@ -153,9 +153,7 @@ bool is_ip_address(std::string_view name) {
 
 std::string short_host_name(std::string_view name) {
     name.remove_prefix(name.find('@') + 1);
-    std::string host(is_ip_address(name) ? name : name.substr(0, name.find('.')));
-    for (char& c : host) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-    return host;
+    return lower_case(is_ip_address(name) ? name : name.substr(0, name.find('.')));
 }
 
 }  // namespace ranktop

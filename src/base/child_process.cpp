@@ -1,0 +1,217 @@
+#include "base/child_process.hpp"
+
+#include <poll.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <thread>
+
+#include "base/text.hpp"
+
+namespace ranktop {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t max_captured_bytes = std::size_t{64} << 20;
+
+struct Pipe {
+    Fd read;
+    Fd write;
+};
+
+Result<Pipe> make_pipe() {
+    std::array<int, 2> ends{};
+    if (::pipe2(ends.data(), O_CLOEXEC) != 0) return fail_errno("cannot make a pipe");
+    return Pipe{Fd(ends[0]), Fd(ends[1])};
+}
+
+Fd non_blocking(Fd descriptor) {
+    ::fcntl(descriptor.get(), F_SETFL, O_NONBLOCK);
+    return descriptor;
+}
+
+std::vector<char*> c_strings(const std::vector<std::string>& strings) {
+    std::vector<char*> pointers;
+    pointers.reserve(strings.size() + 1);
+    for (const auto& text : strings) pointers.push_back(const_cast<char*>(text.c_str()));
+    pointers.push_back(nullptr);
+    return pointers;
+}
+
+Result<int> spawn(const Command& command, std::array<int, 3> streams) {
+    posix_spawn_file_actions_t actions;
+    ::posix_spawn_file_actions_init(&actions);
+    for (int target = 0; target < 3; ++target)
+        ::posix_spawn_file_actions_adddup2(&actions, streams[target], target);
+
+    // The child must not inherit the signals that we block or ignore.
+    sigset_t none;
+    sigset_t all;
+    sigemptyset(&none);
+    sigfillset(&all);
+    posix_spawnattr_t attributes;
+    ::posix_spawnattr_init(&attributes);
+    ::posix_spawnattr_setsigmask(&attributes, &none);
+    ::posix_spawnattr_setsigdefault(&attributes, &all);
+    ::posix_spawnattr_setflags(&attributes,
+                               POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+
+    const auto& program = command.program.empty() ? command.words.front() : command.program;
+    int pid = 0;
+    const int code =
+        ::posix_spawnp(&pid, program.c_str(), &actions, &attributes, c_strings(command.words).data(),
+                       c_strings(command.environment.entries()).data());
+    ::posix_spawnattr_destroy(&attributes);
+    ::posix_spawn_file_actions_destroy(&actions);
+    if (code != 0) return fail_errno("cannot run " + command.words.front(), code);
+    return pid;
+}
+
+enum class Read { more, end };
+
+Read read_some(const Fd& source, const std::function<void(std::string_view)>& handler) {
+    std::array<char, 65536> buffer;
+    const ssize_t count = ::read(source.get(), buffer.data(), buffer.size());
+    if (count < 0 && (errno == EAGAIN || errno == EINTR)) return Read::more;
+    if (count <= 0) return Read::end;
+    if (handler) handler({buffer.data(), static_cast<std::size_t>(count)});
+    return Read::more;
+}
+
+}  // namespace
+
+Result<std::unique_ptr<ChildProcess>> ChildProcess::start(EventLoop& loop, const Command& command,
+                                                          Handlers handlers) {
+    RANKTOP_LET(input, make_pipe());
+    RANKTOP_LET(output, make_pipe());
+    RANKTOP_LET(errors, make_pipe());
+    RANKTOP_LET(pid, spawn(command, {input.read.get(), output.write.get(), errors.write.get()}));
+
+    std::unique_ptr<ChildProcess> child(new ChildProcess(loop, std::move(handlers)));
+    child->pid_ = pid;
+    child->input_ = non_blocking(std::move(input.write));
+    child->output_ = non_blocking(std::move(output.read));
+    child->errors_ = non_blocking(std::move(errors.read));
+    child->output_watch_ =
+        loop.when_readable(child->output_.get(), [self = child.get()] { self->read_output(); });
+    child->errors_watch_ =
+        loop.when_readable(child->errors_.get(), [self = child.get()] { self->read_errors(); });
+    return child;
+}
+
+ChildProcess::~ChildProcess() {
+    terminate();
+    wait(Clock::now() + 200ms);
+    if (reap()) return;
+    ::kill(-pid_, SIGKILL);
+    wait(Clock::now() + 50ms);
+}
+
+void ChildProcess::send(std::shared_ptr<const std::string> bytes) {
+    if (!input_) return;
+    unsent_.push_back(std::move(bytes));
+    if (unsent_.size() > 1) return;
+    write_input();
+    if (!unsent_.empty()) input_watch_ = loop_.when_writable(input_.get(), [this] { write_input(); });
+}
+
+void ChildProcess::close_input() {
+    input_watch_.cancel();
+    input_.close();
+    unsent_.clear();
+}
+
+void ChildProcess::terminate() {
+    close_input();
+    if (!reap()) ::kill(-pid_, SIGTERM);
+}
+
+void ChildProcess::wait(Deadline deadline) {
+    for (auto pause = 50us; !reap() && Clock::now() < deadline;) {
+        // The end of its output comes just before its exit, and is the only thing here that wakes us.
+        pollfd output{.fd = output_.get(), .events = POLLIN};
+        ::poll(&output, 1, std::min(milliseconds_until(deadline), 10));
+        if (read_some(output_, {}) != Read::end) continue;
+        std::this_thread::sleep_for(pause);
+        pause = std::min(pause * 2, 5000us);
+    }
+}
+
+void ChildProcess::write_input() {
+    while (!unsent_.empty()) {
+        const auto rest = std::string_view(*unsent_.front()).substr(sent_of_first_);
+        const ssize_t count = ::write(input_.get(), rest.data(), rest.size());
+        if (count < 0) {
+            if (errno != EAGAIN && errno != EINTR) close_input();
+            return;
+        }
+        sent_of_first_ += count;
+        if (sent_of_first_ < unsent_.front()->size()) continue;
+        unsent_.pop_front();
+        sent_of_first_ = 0;
+    }
+    input_watch_.cancel();
+}
+
+void ChildProcess::read_output() {
+    if (read_some(output_, handlers_.on_output) == Read::end) await_exit(200us);
+}
+
+void ChildProcess::read_errors() {
+    if (read_some(errors_, handlers_.on_errors) == Read::end) errors_watch_.cancel();
+}
+
+// Polls, because SIGCHLD would wake every child's watch and old kernels have no pidfd. The end of the error
+// stream is not awaited: an ssh master that stays in the background keeps it open.
+void ChildProcess::await_exit(Duration pause) {
+    if (!reap()) {
+        output_watch_ =
+            loop_.at(Clock::now() + pause, [this, pause] { await_exit(std::min<Duration>(pause * 2, 1s)); });
+        return;
+    }
+    output_watch_.cancel();
+    read_errors();
+    errors_watch_.cancel();
+    if (handlers_.on_exit) handlers_.on_exit(*status_);
+}
+
+bool ChildProcess::reap() {
+    int status = 0;
+    if (!status_ && ::waitpid(pid_, &status, WNOHANG) != 0) {
+        status_ = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    }
+    return status_.has_value();
+}
+
+Result<CommandResult> run_command(EventLoop& loop, const Command& command, Deadline deadline) {
+    CommandResult result;
+    bool exited = false;
+    const auto append_to = [](std::string& text) {
+        return [&text](std::string_view bytes) { text += bytes.substr(0, max_captured_bytes - text.size()); };
+    };
+    const auto on_exit = [&](int status) {
+        result.status = status;
+        exited = true;
+    };
+    RANKTOP_LET(child, ChildProcess::start(loop, command,
+                                           {append_to(result.output), append_to(result.errors), on_exit}));
+    child->close_input();
+    if (!loop.run_until([&] { return exited; }, deadline))
+        return fail_errno(command.words.front(), ETIMEDOUT);
+    return result;
+}
+
+std::optional<std::string> find_program(std::string_view name) {
+    const char* path = std::getenv("PATH");
+    for (const auto folder : split_words(path == nullptr ? "/usr/bin:/bin" : path, ":")) {
+        auto file = std::string(folder).append("/").append(name);
+        if (::access(file.c_str(), X_OK) == 0) return file;
+    }
+    return std::nullopt;
+}
+
+}  // namespace ranktop

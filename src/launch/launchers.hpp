@@ -1,0 +1,63 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/environment.hpp"
+
+namespace ranktop::launch {
+
+/// What all ranks of one job have in common. It is empty when the launcher tells them nothing of the kind.
+struct Identity {
+    enum class Site { other, launcher, first_rank };
+
+    std::string label;        ///< A job id, or what tells apart two jobs that meet at one address.
+    std::string host;         ///< Where the launcher or the rendezvous is.
+    std::string port;         ///< Its port there; for Open MPI 5, its pid.
+    Site site = Site::other;  ///< What runs on `host`.
+
+    [[nodiscard]] bool empty() const { return label.empty() && host.empty(); }
+    [[nodiscard]] std::string key() const;
+    bool operator==(const Identity&) const = default;
+};
+
+/// A row of the table of launchers. Where two variables are given, the first that is set counts.
+struct Launcher {
+    std::string_view name;
+    std::string_view marker;  ///< A variable that must be set too, where others use the same rank variable.
+    std::array<std::string_view, 2> rank;
+    std::string_view local_rank;
+    std::array<std::string_view, 2> size;
+    std::string_view local_size;
+    Identity (*identify)(const Environment&);
+    /// True where a script or the program itself sets the variables, so that they may only repeat a real
+    /// launcher's and rank 0 may be the parent of the others.
+    bool set_by_hand = false;
+};
+
+/// What one launcher's variables say of a process.
+struct Claim {
+    const Launcher* launcher = nullptr;
+    int rank = 0;
+    std::optional<int> local_rank;
+    std::optional<int> size;
+    std::optional<int> local_size;
+    Identity identity;
+
+    bool operator==(const Claim&) const = default;
+};
+
+/// The claims of all launchers around a process, the one that is usually innermost first. Variables that are
+/// not numbers, or that put a rank beyond the size, make no claim.
+std::vector<Claim> read_claims(const Environment& environment);
+
+/// Open MPI 5 names a job after the host and pid of its launcher.
+Identity prterun_identity(std::string_view host, int pid);
+
+/// A launcher that listens on `HOST:PORT`, as in Hydra's `--control-port`.
+Identity endpoint_identity(std::string_view endpoint);
+
+}  // namespace ranktop::launch
