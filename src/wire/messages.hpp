@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "model/host_identity.hpp"
+#include "model/process.hpp"
+#include "model/rank_set.hpp"
+#include "model/sighting.hpp"
+#include "model/snapshot.hpp"
+
+// An agent first sends its HostIdentity, then a Reply to the newest Request that it has. The viewer ships its
+// own agent, so both ends are always of one build and the encoding may change freely.
+namespace ranktop::wire {
+
+/// It holds all that an agent needs, as agents may join late or skip requests. Under srun all get the same.
+struct Request {
+    std::uint64_t sequence = 0;
+    /// The job whose ranks to read. With no keys the agent reads nothing and reports every job that it sees.
+    std::vector<std::string> keys;
+    /// Processes that the user chose, on the machine `pid_machine`.
+    std::vector<int> pids;
+    std::string pid_machine;
+    std::vector<RankSet::Range> ranks;  ///< Empty for all.
+    bool accept_inner =
+        false;  ///< Whether a job that was launched inside the one of `keys` may stand for it.
+    bool want_leads = true;
+    bool want_source = false;
+    bool may_stop = true;
+    std::uint64_t budget_ms = 0;
+
+    bool operator==(const Request&) const = default;
+};
+
+struct RankSample {
+    int pid = 0;  ///< As in a sighting.
+    std::shared_ptr<const Process> process;
+};
+
+struct Reply {
+    std::uint64_t sequence = 0;
+    std::vector<Sighting> sightings;
+    std::vector<RankSample> samples;
+    std::vector<std::pair<SourcePlace, SourceLine>> new_sources;
+};
+
+}  // namespace ranktop::wire
