@@ -1,0 +1,80 @@
+// The agent: one per host, speaking over its standard streams until they close.
+#include <poll.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <array>
+#include <optional>
+
+#include "base/fd.hpp"
+#include "node/agent/agent.hpp"
+#include "node/discover/this_host.hpp"
+#include "wire/codec.hpp"
+#include "wire/lines.hpp"
+
+namespace ranktop::agent {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A viewer that was cut off never closes our input. One that was only suspended starts a new agent.
+constexpr auto max_idle_time = 2h;
+
+class RequestReader {
+public:
+    /// Waits for a request and gives the newest, skipping any that queued up. Nothing when it is time to
+    /// exit.
+    std::optional<wire::Request> next() {
+        std::optional<wire::Request> newest;
+        pollfd input{.fd = STDIN_FILENO, .events = POLLIN};
+        while (::poll(&input, 1, newest ? 0 : milliseconds_until(Clock::now() + max_idle_time)) != 0) {
+            std::array<char, 16384> buffer;
+            const ssize_t count = ::read(STDIN_FILENO, buffer.data(), buffer.size());
+            if (count < 0 && (errno == EINTR || errno == EAGAIN)) continue;
+            if (count <= 0) return std::nullopt;
+            lines_.feed({buffer.data(), static_cast<std::size_t>(count)}, [&](std::string_view line) {
+                const auto message = messages_.add(line);
+                if (!message || !*message) return;
+                if (auto request = wire::decode_request(**message)) newest = std::move(*request);
+            });
+        }
+        return newest;
+    }
+
+private:
+    wire::LineSplitter lines_;
+    wire::MessageJoiner messages_;
+};
+
+/// Under srun we share the job's memory limit, and must be the one to go if it is reached.
+void yield_to_the_job() {
+    if (const auto file = Fd::open("/proc/self/oom_score_adj", O_WRONLY))
+        (void)write_all(file->get(), "1000");
+}
+
+[[noreturn]] void serve() {
+    ::prctl(PR_SET_NAME, "ranktop-agent");
+    yield_to_the_job();
+    raise_open_file_limit();
+
+    const auto send = [](const std::string& message) {
+        return write_all(STDOUT_FILENO, wire::to_lines(message)).has_value();
+    };
+    const auto host = discover::identify_this_host();
+    Agent agent(host);
+    RequestReader requests;
+    wire::ReplyEncoder encoder;
+    for (bool connected = send(wire::encode(host)); connected;) {
+        const auto request = requests.next();
+        connected = request && send(encoder.encode(agent.answer(*request)));
+    }
+    // No destructors: a thread may be stuck on a target or a mount, and the kernel releases all that we hold.
+    ::_exit(0);
+}
+
+}  // namespace
+}  // namespace ranktop::agent
+
+int main() {
+    ranktop::agent::serve();
+}

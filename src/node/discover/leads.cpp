@@ -1,0 +1,134 @@
+#include "node/discover/leads.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.hpp"
+#include "launch/allocation.hpp"
+#include "launch/arguments.hpp"
+#include "launch/host_files.hpp"
+#include "model/host_list.hpp"
+
+namespace ranktop::discover {
+namespace {
+
+using Hosts = std::vector<std::string>;
+using launch::Role;
+
+void append(Hosts& hosts, const Hosts& more) {
+    hosts.insert(hosts.end(), more.begin(), more.end());
+}
+
+/// A regular file that a process was given, as we can open it. Empty for anything else, such as a pipe.
+std::string file_of(const HostProcess& process, const std::string& name) {
+    if (name.empty()) return {};
+    const auto path =
+        "/proc/" + std::to_string(process.pid()) + (name.starts_with('/') ? "/root" : "/cwd/") + name;
+    return real_path_of_file(path).empty() ? "" : path;
+}
+
+void follow_variables(const HostProcess& process, Leads& leads) {
+    for (const auto& claim : process.claims) {
+        (is_ip_address(claim.identity.host) ? leads.peers : leads.hosts).push_back(claim.identity.host);
+    }
+    append(leads.hosts, launch::expand_orte_nodes(process.environment.text("OMPI_MCA_orte_node_regex")));
+    append(leads.candidates, launch::allocated_hosts(process.environment).value_or(Hosts{}));
+}
+
+void follow_logins(const HostProcess& starter, Leads& leads) {
+    // A rank's own ssh, say to copy a checkpoint, says nothing of where the job runs.
+    const auto below_launch = [](const HostProcess& process) {
+        return process.claims != process.parent->claims ||
+               (process.is(Role::program) && process.program.name != "pdsh");
+    };
+    for (const auto* process : starter.descendants(below_launch)) {
+        if (!process->is(Role::remote_shell)) continue;
+        if (auto host = launch::ssh_destination(process->arguments)) leads.hosts.push_back(std::move(*host));
+    }
+}
+
+void follow_arguments(const HostProcess& launcher, Sighting& sighting) {
+    const auto plan = launch::read_launch_plan(launcher.arguments);
+    sighting.leads.hosts.push_back(plan.rendezvous.host);
+    append(sighting.leads.candidates, plan.hosts);
+    if (const auto path = file_of(launcher, plan.hostfile); !path.empty()) {
+        append(sighting.leads.candidates, launch::read_hostfile(path).value_or(Hosts{}));
+    }
+    if (const auto path = file_of(launcher, plan.rankfile); !path.empty()) {
+        sighting.rankfile = real_path_of_file(path);
+        sighting.placement = launch::read_rankfile(path).value_or(std::vector<RankHost>{});
+        for (const auto& placed : sighting.placement) sighting.leads.hosts.push_back(placed.host);
+        if (!sighting.size && !sighting.placement.empty()) sighting.size = sighting.placement.back().rank + 1;
+    }
+}
+
+void keep_other_hosts(Hosts& hosts, const HostIdentity& here) {
+    std::set<std::string> seen;
+    std::erase_if(hosts, [&](const std::string& host) {
+        return !is_host_name(host) || is_loopback(host) || here.answers_to(host) || !seen.insert(host).second;
+    });
+}
+
+}  // namespace
+
+void LeadFinder::extend(const LocalJob& job, Sighting& sighting) {
+    for (const auto* launcher : job.launchers) follow_arguments(*launcher, sighting);
+    if (sighting.size && *sighting.size <= sighting.local_size) {
+        sighting.leads = {};
+        return;
+    }
+    follow_variables(job.witness(), sighting.leads);
+    for (const auto* starter : job.starters()) follow_logins(*starter, sighting.leads);
+    follow_sockets(job, sighting);
+    std::ranges::sort(sighting.leads.peers);
+    for (auto* hosts : {&sighting.leads.hosts, &sighting.leads.peers, &sighting.leads.candidates}) {
+        keep_other_hosts(*hosts, host_);
+    }
+}
+
+// Only connections that come in count. What the job connects out to may be anything, and we would log in
+// there.
+void LeadFinder::follow_sockets(const LocalJob& job, Sighting& sighting) {
+    const auto* claim = job.claim();
+    const bool has_store = claim != nullptr && claim->identity.site == launch::Identity::Site::first_rank &&
+                           (job.tasks.contains(0) || host_.answers_to(claim->identity.host));
+    auto starters = job.starters();
+    std::erase_if(starters, [](const HostProcess* starter) {
+        return starter->environment.empty() || starter->program.name.starts_with("slurmstepd");
+    });
+    const auto witness = procfs::ProcessDir::open(job.witness().stat.id());
+    if (!witness || (starters.empty() && !has_store)) return;
+    const auto& sockets = sockets_around(*witness);
+
+    std::set<int> ports;
+    if (has_store) ports.insert(parse_number<int>(claim->identity.port).value_or(0));
+    for (const auto* starter : starters) {
+        const auto directory = procfs::ProcessDir::open(starter->stat.id());
+        if (!directory) continue;
+        const auto inodes = procfs::socket_inodes(*directory);
+        for (const auto& socket : sockets) {
+            const bool open_to_others =
+                socket.listening && (socket.address == "0.0.0.0" || !is_loopback(socket.address));
+            if (!open_to_others || !std::ranges::binary_search(inodes, socket.inode)) continue;
+            ports.insert(socket.port);
+            if (!starter->is(Role::launcher)) continue;
+            const auto port = std::to_string(socket.port);
+            sighting.keys.push_back(launch::Identity{.host = host_.name, .port = port}.key());
+            for (const auto& address : host_.addresses)
+                sighting.keys.push_back(launch::Identity{.host = address, .port = port}.key());
+        }
+    }
+    for (const auto& socket : sockets) {
+        if (!socket.listening && ports.contains(socket.port))
+            sighting.leads.peers.push_back(socket.peer_address);
+    }
+}
+
+const std::vector<procfs::TcpSocket>& LeadFinder::sockets_around(const procfs::ProcessDir& process) {
+    const auto [entry, added] =
+        sockets_by_namespace_.try_emplace(read_link("ns/net", process.descriptor()).value_or(""));
+    if (added) entry->second = procfs::read_tcp_table(process);
+    return entry->second;
+}
+
+}  // namespace ranktop::discover

@@ -1,0 +1,148 @@
+#include "node/discover/process_table.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.hpp"
+#include "model/sighting.hpp"
+#include "node/discover/innermost.hpp"
+#include "node/procfs/process_dir.hpp"
+
+namespace ranktop::discover {
+namespace {
+
+// A kept descriptor makes a refresh three times cheaper, but the sampler needs descriptors too.
+constexpr int max_kept_descriptor = 512;
+
+constexpr std::array communication_libraries{"/libmpi",  "/libtorch", "/libnccl",
+                                             "/librccl", "/libgloo",  "/jaxlib/"};
+
+std::string path_of(int pid, std::string_view file = {}) {
+    return "/proc/" + std::to_string(pid).append(file);
+}
+
+bool belongs_to(int pid, uid_t user) {
+    struct stat status{};
+    return user == 0 || (::stat(path_of(pid).c_str(), &status) == 0 && status.st_uid == user);
+}
+
+std::optional<procfs::Stat> read_stat(const Fd& file) {
+    std::array<char, 2048> buffer;
+    const ssize_t size = ::pread(file.get(), buffer.data(), buffer.size(), 0);
+    if (size <= 0) return std::nullopt;
+    return procfs::parse_stat({buffer.data(), static_cast<std::size_t>(size)});
+}
+
+void read_start_up(HostProcess& process) {
+    const auto directory = procfs::ProcessDir::open(process.pid());
+    if (!directory) return;
+    process.arguments = directory->arguments().value_or(std::vector<std::string>{});
+    process.program = launch::recognise_program(process.arguments);
+    if (process.is(launch::Role::launcher) && process.program.launcher.empty()) {
+        // `mpirun` is a link to one maker's launcher.
+        const std::array target{read_link("exe", directory->descriptor()).value_or("")};
+        process.program.launcher = launch::recognise_program(target).launcher;
+    }
+    process.environment = Environment(directory->read("environ").value_or(""));
+    process.ours = process.environment.has(own_process_variable);
+    process.claims = launch::read_claims(process.environment);
+}
+
+}  // namespace
+
+std::vector<const HostProcess*> HostProcess::descendants() const {
+    return descendants([](const HostProcess&) { return false; });
+}
+
+bool HostProcess::communicates() const {
+    if (seen_to_communicate_) return true;
+    const auto directory = procfs::ProcessDir::open(pid());
+    if (!directory) return false;
+    const auto maps = directory->read("maps");
+    seen_to_communicate_ = maps && std::ranges::any_of(communication_libraries, [&](const char* name) {
+                               return maps->contains(name);
+                           });
+    return seen_to_communicate_;
+}
+
+void ProcessTable::refresh(const std::vector<int>& also) {
+    const uid_t user = ::geteuid();
+    auto previous = std::exchange(processes_, {});
+    auto previous_kernel_threads = std::exchange(kernel_threads_, {});
+    std::vector<int> parents;
+    for (const int pid : list_numbered("/proc").value_or(std::vector<int>{})) {
+        if (kernel_threads_.insert(previous_kernel_threads.extract(pid)).inserted) continue;
+        if (!belongs_to(pid, user) && std::ranges::count(also, pid) == 0) continue;
+        if (const auto* process = update(pid, previous)) parents.push_back(process->stat.parent);
+    }
+    // Another user's process matters only as the parent of ranks, as slurmstepd is.
+    for (const int pid : parents) {
+        if (pid > 0 && !processes_.contains(pid) && !kernel_threads_.contains(pid)) update(pid, previous);
+    }
+    link();
+    for (auto& [pid, process] : processes_) resolve_claims(process);
+}
+
+const HostProcess* ProcessTable::find(int pid) const {
+    const auto found = processes_.find(pid);
+    return found == processes_.end() ? nullptr : &found->second;
+}
+
+HostProcess* ProcessTable::update(int pid, std::map<int, HostProcess>& previous) {
+    auto known = previous.extract(pid);
+    Fd file = known ? std::move(known.mapped().stat_file_) : Fd();
+    auto stat = file ? read_stat(file) : std::nullopt;
+    if (!stat) {
+        file = Fd::open(path_of(pid, "/stat")).value_or(Fd());
+        stat = read_stat(file);
+    }
+    if (!stat) return nullptr;
+    if (stat->is_kernel_thread()) {
+        kernel_threads_.insert(pid);
+        return nullptr;
+    }
+
+    // A zombie has lost its arguments and variables; in the middle of an exec they are not there yet.
+    const auto still_describes = [&](const HostProcess& old) {
+        if (old.stat.start_time != stat->start_time) return false;
+        if (stat->state() == State::zombie) return true;
+        return old.stat.image == stat->image &&
+               old.stat.forked_without_exec() == stat->forked_without_exec() && old.stat.name == stat->name &&
+               !old.arguments.empty();
+    };
+    const bool unchanged = known && still_describes(known.mapped());
+    auto& process = unchanged ? processes_.insert(std::move(known)).position->second : processes_[pid];
+    process.stat = std::move(*stat);
+    if (file.get() <= max_kept_descriptor) process.stat_file_ = std::move(file);
+    if (!unchanged) read_start_up(process);
+    return &process;
+}
+
+void ProcessTable::link() {
+    for (auto& [pid, process] : processes_) {
+        process.parent = nullptr;
+        process.children.clear();
+    }
+    for (auto& [pid, process] : processes_) {
+        const auto parent = processes_.find(process.stat.parent);
+        if (parent == processes_.end()) continue;
+        // Pids that were reused while we read could otherwise close a cycle.
+        const HostProcess* ancestor = &parent->second;
+        while (ancestor != nullptr && ancestor != &process) ancestor = ancestor->parent;
+        if (ancestor != nullptr) continue;
+        process.parent = &parent->second;
+        parent->second.children.push_back(&process);
+    }
+}
+
+// Done once, while the ancestors that tell which launcher is innermost are still there.
+void ProcessTable::resolve_claims(HostProcess& process) {
+    if (std::exchange(process.resolved_, true)) return;
+    if (process.parent != nullptr) resolve_claims(processes_.at(process.parent->pid()));
+    process.claims = order_claims(process);
+}
+
+}  // namespace ranktop::discover

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "base/environment.hpp"
+#include "base/fd.hpp"
+#include "launch/launchers.hpp"
+#include "launch/programs.hpp"
+#include "node/procfs/stat.hpp"
+
+namespace ranktop::discover {
+
+/// A process, with what it was started with. Those parts are read once per exec.
+struct HostProcess {
+    procfs::Stat stat;
+    std::vector<std::string> arguments;
+    launch::Program program;
+    Environment environment;            ///< Empty if it may not be read.
+    std::vector<launch::Claim> claims;  ///< Of all launchers around it, the innermost first.
+    bool ours = false;                  ///< Started by ranktop to reach a host.
+    const HostProcess* parent = nullptr;
+    std::vector<const HostProcess*> children;
+
+    [[nodiscard]] int pid() const { return stat.pid; }
+    [[nodiscard]] const launch::Claim* claim() const { return claims.empty() ? nullptr : &claims.front(); }
+    [[nodiscard]] bool is(launch::Role role) const { return program.role == role; }
+    [[nodiscard]] bool starts_ranks() const { return is(launch::Role::launcher) || is(launch::Role::daemon); }
+
+    /// Parents before their children. It does not look below a process that `skip` accepts, nor list it.
+    template <typename Skip>
+    [[nodiscard]] std::vector<const HostProcess*> descendants(Skip skip) const;
+    [[nodiscard]] std::vector<const HostProcess*> descendants() const;
+
+    /// Whether it has loaded MPI, PyTorch or another library that ranks talk through.
+    [[nodiscard]] bool communicates() const;
+
+private:
+    friend class ProcessTable;
+
+    Fd stat_file_;
+    bool resolved_ = false;
+    mutable bool seen_to_communicate_ = false;
+};
+
+/// The user's processes on this host (for root, everyone's) and their parents.
+class ProcessTable {
+public:
+    /// Processes in `also` are listed whoever owns them.
+    void refresh(const std::vector<int>& also);
+
+    [[nodiscard]] const std::map<int, HostProcess>& processes() const { return processes_; }
+    [[nodiscard]] const HostProcess* find(int pid) const;
+
+private:
+    HostProcess* update(int pid, std::map<int, HostProcess>& previous);
+    void link();
+    void resolve_claims(HostProcess& process);
+
+    std::map<int, HostProcess> processes_;
+    std::set<int> kernel_threads_;
+};
+
+template <typename Skip>
+std::vector<const HostProcess*> HostProcess::descendants(Skip skip) const {
+    std::vector<const HostProcess*> found{this};
+    for (std::size_t i = 0; i < found.size(); ++i) {
+        for (const auto* child : found[i]->children) {
+            if (!child->ours && !skip(*child)) found.push_back(child);
+        }
+    }
+    found.erase(found.begin());
+    return found;
+}
+
+}  // namespace ranktop::discover

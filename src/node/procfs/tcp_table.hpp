@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "node/procfs/process_dir.hpp"
+
+namespace ranktop::procfs {
+
+/// A listening or connected socket. IPv4 addresses are in their usual form even where IPv6 carries them.
+struct TcpSocket {
+    std::uint64_t inode = 0;
+    bool listening = false;
+    std::string address;
+    int port = 0;
+    std::string peer_address;
+    int peer_port = 0;
+};
+
+/// Parses net/tcp or net/tcp6.
+std::vector<TcpSocket> parse_tcp_table(std::string_view text);
+
+/// All sockets of a process's network namespace. This takes the kernel milliseconds.
+std::vector<TcpSocket> read_tcp_table(const ProcessDir& process);
+
+/// The inodes of the sockets that a process has open, sorted.
+std::vector<std::uint64_t> socket_inodes(const ProcessDir& process);
+
+}  // namespace ranktop::procfs
