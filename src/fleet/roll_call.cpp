@@ -1,0 +1,156 @@
+#include "fleet/roll_call.hpp"
+
+#include <map>
+
+#include <fmt/core.h>
+
+#include "model/host_list.hpp"
+
+namespace ranktop::fleet {
+namespace {
+
+using Part = FoundJob::Part;
+
+struct Reading {
+    const Host* host = nullptr;
+    std::shared_ptr<const Process> process;
+};
+
+std::shared_ptr<const Process> hole(State state, Error error) {
+    return std::make_shared<const Process>(Process{.state = state, .error = std::move(error)});
+}
+
+}  // namespace
+
+/// Says where the ranks that were not found should be, and why they are not. It names a host only on
+/// evidence.
+class RollCall::Absences {
+public:
+    Absences(const FoundJob& job, int size, const std::vector<const Host*>& troubled,
+             const std::vector<Reading>& unnumbered) {
+        for (const auto* host : troubled) {
+            auto& holes = unreachable_[short_host_name(host->label())];
+            holes = hole(State::unreachable, describe_troubles({host}).at(0));
+        }
+        std::vector<const Host*> short_of_ranks;
+        int most_on_one_host = 0;
+        for (const auto& [host, sighting] : job.parts) {
+            for (const auto wrapper : sighting.wrappers) wrappers_[wrapper.rank] = host;
+            const auto here =
+                std::ranges::count_if(sighting.ranks,
+                                      [](RankPid found) { return found.rank != unnumbered_rank; }) +
+                std::ssize(sighting.wrappers);
+            if (here < sighting.local_size) short_of_ranks.push_back(host);
+            most_on_one_host = std::max(most_on_one_host, sighting.local_size);
+        }
+
+        if (!unnumbered.empty()) {
+            not_found_ = hole(
+                State::missing,
+                {fmt::format("not found, unless it is process {} on {}, whose variables cannot be read",
+                             unnumbered.front().process->pid.value_or(0), unnumbered.front().host->label()),
+                 "look at that process with --pid"});
+        }
+        if (job.is_located() || troubled.empty()) {
+            if (job.is_located() && short_of_ranks.size() == 1)
+                unplaced_host_ = short_of_ranks.front()->label();
+            if (!job.is_located() && unnumbered.empty()) {
+                unplaced_ = hole(
+                    State::missing,
+                    {"not found on any host that is known to run the job",
+                     "it has not started or has exited; if it runs on another host, name that with --hosts"});
+            }
+            return;
+        }
+        // The one host that is out of reach may be only the launcher's, or the way to more hosts.
+        const bool launcher_seen =
+            job.any_part([](const Part& part) { return !part.sighting.launcher_pids.empty(); });
+        const auto absent = size - static_cast<int>(job.ranks.size());
+        const bool holds_the_rest = troubled.size() == 1 && short_of_ranks.empty() && !job.parts.empty() &&
+                                    (launcher_seen || !job.lead().names_launcher) &&
+                                    (job.ranks.empty() || absent <= most_on_one_host);
+        if (holds_the_rest) unplaced_host_ = troubled.front()->label();
+        unplaced_ = hole(State::unreachable, describe_troubles(troubled).at(0));
+    }
+
+    [[nodiscard]] Rank account_for(int number, const Record& record) const {
+        if (const auto wrapper = wrappers_.find(number); wrapper != wrappers_.end()) {
+            return {number, wrapper->second->label(), only_wrapper_};
+        }
+        if (record.host.empty()) return {number, unplaced_host_, unplaced_ ? unplaced_ : not_found_};
+        if (const auto host = unreachable_.find(short_host_name(record.host)); host != unreachable_.end()) {
+            return {number, record.host, host->second};
+        }
+        return {number, record.host, record.pid ? exited_ : not_found_};
+    }
+
+private:
+    static constexpr const char* see_output = "see the job's output";
+
+    std::map<std::string, std::shared_ptr<const Process>> unreachable_;
+    std::map<int, const Host*> wrappers_;
+    std::string unplaced_host_;
+    std::shared_ptr<const Process> unplaced_;
+    std::shared_ptr<const Process> exited_ = hole(State::missing, {"its process has exited", see_output});
+    std::shared_ptr<const Process> not_found_ =
+        hole(State::missing, {"it has no process: it has not started or has exited", see_output});
+    std::shared_ptr<const Process> only_wrapper_ =
+        hole(State::missing,
+             {"only its wrapper script runs: the program has not started or has exited", see_output});
+};
+
+void RollCall::expect(const std::vector<RankHost>& placement) {
+    for (const auto& [rank, host] : placement) {
+        if (rank < 0 || rank >= max_job_size || is_loopback(host)) continue;
+        if (rank >= std::ssize(records_)) records_.resize(rank + 1);
+        if (records_[rank].host.empty()) records_[rank].host = host;
+    }
+}
+
+std::vector<Rank> RollCall::call(const FoundJob& job, int size, const RankSet& wanted,
+                                 const std::vector<const Host*>& troubled) {
+    if (size > std::ssize(records_)) records_.resize(size);
+    std::vector<Reading> readings(size);
+    std::vector<Reading> unnumbered;
+    for (const auto& [host, sighting] : job.parts) {
+        std::map<int, const wire::RankSample*> by_pid;
+        for (const auto& sample : host->reply()->samples) by_pid[sample.pid] = &sample;
+        for (const auto [rank, pid] : sighting.ranks) {
+            const auto sample = by_pid.find(pid);
+            if (sample == by_pid.end()) continue;
+            if (rank == unnumbered_rank) unnumbered.push_back({host, sample->second->process});
+            if (rank >= 0 && rank < size) readings[rank] = {host, sample->second->process};
+        }
+    }
+    // One process without a number, and one number without a process.
+    const bool only_one_left = unnumbered.size() == 1 && size - job.ranks.size() == 1;
+
+    const Absences absences(job, size, troubled, unnumbered);
+    std::vector<Rank> ranks;
+    for (int number = 0; number < size; ++number) {
+        if (!wanted.empty() && !wanted.contains(number)) continue;
+        const auto& reading =
+            only_one_left && !job.ranks.contains(number) ? unnumbered.front() : readings[number];
+        if (reading.process) {
+            ranks.push_back(note_present(number, *reading.host, reading.process));
+        } else {
+            records_[number].stack = {};
+            ranks.push_back(absences.account_for(number, records_[number]));
+        }
+    }
+    return ranks;
+}
+
+Rank RollCall::note_present(int number, const Host& host, std::shared_ptr<const Process> process) {
+    auto& record = records_[number];
+    const auto* thread = process->leading_thread();
+    auto stack = thread == nullptr ? Stack() : thread->stack;
+    if (stack.empty() || stack != record.stack || process->pid != record.pid)
+        record.still_since = host.answered_at;
+    record.stack = std::move(stack);
+    record.host = host.label();
+    if (process->pid) record.pid = process->pid;
+    return {number, record.host, std::move(process), host.answered_at - record.still_since};
+}
+
+}  // namespace ranktop::fleet

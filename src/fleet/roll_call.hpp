@@ -1,0 +1,35 @@
+#pragma once
+
+#include <vector>
+
+#include "fleet/catalog.hpp"
+
+namespace ranktop::fleet {
+
+/// Accounts for every rank of a job: read, missing, or on a host that cannot be reached.
+class RollCall {
+public:
+    /// Notes where a rank should be. Where it has been seen counts for more.
+    void expect(const std::vector<RankHost>& placement);
+
+    /// One entry for each rank below `size` that is `wanted` (all, if that is empty). `troubled` are the
+    /// job's hosts that gave no answer.
+    std::vector<Rank> call(const FoundJob& job, int size, const RankSet& wanted,
+                           const std::vector<const Host*>& troubled);
+
+private:
+    struct Record {
+        std::string host;
+        std::optional<int> pid;  ///< The last that it had.
+        Stack stack;
+        Clock::time_point still_since;
+    };
+
+    class Absences;
+
+    Rank note_present(int number, const Host& host, std::shared_ptr<const Process> process);
+
+    std::vector<Record> records_;
+};
+
+}  // namespace ranktop::fleet

@@ -1,0 +1,153 @@
+#include "fleet/routes.hpp"
+
+#include <array>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "model/host_list.hpp"
+#include "slurm/queries.hpp"
+
+namespace ranktop::fleet {
+namespace {
+
+struct KnownFailure {
+    std::string_view sign;
+    std::string_view cause;
+    std::string_view remedy;
+};
+
+constexpr std::string_view other_way_in = "check that sshd runs there, or give another way in with --rsh";
+constexpr std::string_view check_host = "check that the host is up and can be reached from here";
+
+constexpr std::array known_failures{
+    KnownFailure{"GLIBC_", "its C library is older than this build of ranktop needs",
+                 "build ranktop on that system"},
+    KnownFailure{"Connection refused", "the connection was refused", other_way_in},
+    KnownFailure{"Could not resolve hostname", "the name is not known", "check its spelling"},
+    KnownFailure{"timed out", "the connection timed out", check_host},
+    KnownFailure{"not responding", "it stopped answering", check_host},
+    KnownFailure{"No route to host", "there is no route to it", check_host},
+    KnownFailure{"Network is unreachable", "there is no route to it", check_host},
+    KnownFailure{"Host key verification failed", "ssh does not know or trust its host key",
+                 "log in there once with ssh to check the key"},
+    KnownFailure{"pam_slurm", "it admits only users who have a job on it", "choose the job with --slurm-job"},
+    KnownFailure{"Permission denied (", "ssh was denied, and ranktop never asks for a password",
+                 "set up an ssh key or agent, or for a Slurm job use --slurm-job"},
+};
+
+long whole_seconds(Duration duration) {
+    return std::max(1L, std::lround(std::ceil(to_seconds(duration))));
+}
+
+Command marked(std::vector<std::string> words) {
+    Command command{.words = std::move(words)};
+    command.environment.set(own_process_variable, "1");
+    // Without a terminal, ssh would ask through a window instead.
+    command.environment.set("SSH_ASKPASS_REQUIRE", "never");
+    command.environment.remove_prefixed("DISPLAY=");
+    return command;
+}
+
+}  // namespace
+
+Command local_shell_command() {
+    return marked({"/bin/sh"});
+}
+
+Command ssh_command(const std::string& host, Duration timeout) {
+    // These override only what would prompt, garble the stream, open a port, or make the user's later logins
+    // depend on ours. A shared connection that is already open is still used.
+    return marked({"ssh", "-T", "-x", "-a", "-oBatchMode=yes", "-oClearAllForwardings=yes",
+                   "-oControlMaster=no", "-oRemoteCommand=none", "-oServerAliveInterval=15",
+                   fmt::format("-oConnectTimeout={}", whole_seconds(timeout)), "--", host, "sh"});
+}
+
+Command rsh_command(const std::vector<std::string>& words, const std::string& host) {
+    constexpr std::string_view placeholder = "{host}";
+    auto filled = words;
+    for (auto& word : filled) {
+        for (auto at = word.find(placeholder); at != std::string::npos;
+             at = word.find(placeholder, at + host.size())) {
+            word.replace(at, placeholder.size(), host);
+        }
+    }
+    if (filled == words) filled.push_back(host);
+    filled.emplace_back("sh");
+    return marked(std::move(filled));
+}
+
+Command srun_command(const std::string& job, const std::vector<std::string>& nodes, const std::string& script,
+                     Duration timeout) {
+    // --whole and --mem=0 share all that the job holds rather than one CPU, on which a rank may spin. The
+    // next three keep one node's trouble from ending the other nodes' agents.
+    return slurm::command({"srun",
+                           "--jobid=" + job,
+                           "--overlap",
+                           "--job-name=ranktop",
+                           "--nodelist=" + compress_hosts(nodes),
+                           fmt::format("--nodes={}", nodes.size()),
+                           fmt::format("--ntasks={}", nodes.size()),
+                           "--ntasks-per-node=1",
+                           "--whole",
+                           "--mem=0",
+                           "--no-kill",
+                           "--kill-on-bad-exit=0",
+                           "--wait=0",
+                           "--mpi=none",
+                           "--chdir=/",
+                           "--label",
+                           "--quiet",
+                           fmt::format("--immediate={}", whole_seconds(timeout / 3)),
+                           "/bin/sh",
+                           "-c",
+                           script});
+}
+
+Error explain_exit(Route route, int status, std::string_view errors, bool agent_had_started) {
+    for (const auto& known : known_failures) {
+        if (route != Route::srun && errors.contains(known.sign))
+            return {std::string(known.cause), std::string(known.remedy)};
+    }
+    const auto lines = split_words(errors, "\r\n");
+    const auto said =
+        lines.empty() ? fmt::format("status {}", status) : std::string(trim(lines.back()).substr(0, 200));
+    if (agent_had_started)
+        return {"its agent ended", "ranktop will try again; check the host if this goes on"};
+    switch (route) {
+        case Route::srun:
+            return {"srun failed: " + slurm::complaint(errors), "check the job with 'scontrol show job'"};
+        case Route::rsh:
+            return {fmt::format("the --rsh command ended ({})", said),
+                    "it must run its arguments on the host and pass standard input on, like 'kubectl exec -i "
+                    "{host} --'"};
+        case Route::ssh:
+            return {fmt::format("ssh ended ({})", said), "check that 'ssh HOST sh' starts a shell"};
+        case Route::local: break;
+    }
+    return {fmt::format("the agent did not start ({})", said), ""};
+}
+
+Error explain_notice(std::string_view notice) {
+    if (notice.starts_with("arch ")) {
+        return {
+            fmt::format("its processor is {}, for which this ranktop was not built", notice.substr(5, 20)),
+            "run a build for that processor on one of the job's hosts"};
+    }
+    if (notice == "damaged") {
+        return {"the agent arrived damaged",
+                "make sure that the remote shell uses no terminal and that login scripts read no input"};
+    }
+    return {
+        "it has no folder in which the agent may be written and run",
+        "free 2 MB in /dev/shm, /tmp or your home there, or set TMPDIR there to a folder not mounted noexec"};
+}
+
+Error explain_silence(Route route, Duration waited) {
+    return {fmt::format("no answer in {:.0f} s", std::max(1.0, to_seconds(waited))),
+            route == Route::local ? "a process there may be stuck in the kernel; raise --timeout"
+                                  : "check that the host is up, or raise --timeout"};
+}
+
+}  // namespace ranktop::fleet

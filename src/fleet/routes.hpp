@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/child_process.hpp"
+
+namespace ranktop::fleet {
+
+enum class Route { local, ssh, rsh, srun };
+
+// The remote command is the one word `sh`, with the script on its input. That means the same to csh as to
+// bash, and to ssh, which passes it through a shell, as to `kubectl exec`, which does not.
+
+Command local_shell_command();
+Command ssh_command(const std::string& host, Duration timeout);
+
+/// `{host}` in any word stands for the host. If none has it, the host comes after the last.
+Command rsh_command(const std::vector<std::string>& words, const std::string& host);
+
+/// One step beside the job's own, with one task on each of `nodes`. Its output lines start with the task's
+/// number.
+Command srun_command(const std::string& job, const std::vector<std::string>& nodes, const std::string& script,
+                     Duration timeout);
+
+// These errors do not name the host, so that hosts that fail alike can be reported together.
+
+/// Why a route's command ended, from what it last printed.
+Error explain_exit(Route route, int status, std::string_view errors, bool agent_had_started);
+
+/// Why the script that starts the agent gave up.
+Error explain_notice(std::string_view notice);
+
+Error explain_silence(Route route, Duration waited);
+
+}  // namespace ranktop::fleet
