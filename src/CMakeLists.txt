@@ -32,3 +32,21 @@ ranktop_layer(analysis ranktop_model)
 ranktop_layer(view/text ranktop_analysis)
 ranktop_layer(view/json ranktop_analysis)
 ranktop_layer(view/tui ranktop_view_text ranktop_ncurses)
+
+add_executable(ranktop-agent node/agent/main.cpp)
+target_link_libraries(ranktop-agent PRIVATE ranktop_node_agent ranktop_standalone)
+target_link_options(ranktop-agent PRIVATE $<$<CONFIG:Release>:-s>)
+set(agent_file ${CMAKE_CURRENT_BINARY_DIR}/ranktop-agent)
+set_target_properties(ranktop-agent PROPERTIES SKIP_BUILD_RPATH ON)
+
+ranktop_layer(cli ranktop_fleet ranktop_view_json ranktop_view_tui CLI11::CLI11)
+add_dependencies(ranktop_cli ranktop-agent)
+file(GLOB demo_files cli/demo/*.py)
+set_source_files_properties(cli/embedded.cpp PROPERTIES
+    OBJECT_DEPENDS "${agent_file};${demo_files}"
+    COMPILE_DEFINITIONS "RANKTOP_AGENT_FILE=\"${agent_file}\";RANKTOP_DEMO_FOLDER=\"${CMAKE_CURRENT_SOURCE_DIR}/cli/demo\"")
+set_source_files_properties(cli/command_line.cpp PROPERTIES COMPILE_DEFINITIONS "RANKTOP_VERSION=\"${PROJECT_VERSION}\"")
+
+add_executable(ranktop cli/main.cpp)
+target_link_libraries(ranktop PRIVATE ranktop_cli ranktop_standalone)
+set_target_properties(ranktop PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

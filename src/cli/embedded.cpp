@@ -1,0 +1,26 @@
+#include "cli/embedded.hpp"
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a name and a string literal.
+#define RANKTOP_EMBED(name, path)                                                                     \
+    asm(".pushsection .rodata\n" #name "_begin:\n.incbin \"" path "\"\n" #name "_end:\n.popsection"); \
+    extern "C" __attribute__((visibility("hidden"))) const char name##_begin[], name##_end[];
+// NOLINTEND(bugprone-macro-parentheses)
+
+RANKTOP_EMBED(agent, RANKTOP_AGENT_FILE)
+RANKTOP_EMBED(launch, RANKTOP_DEMO_FOLDER "/launch.py")
+RANKTOP_EMBED(train, RANKTOP_DEMO_FOLDER "/train.py")
+RANKTOP_EMBED(collectives, RANKTOP_DEMO_FOLDER "/collectives.py")
+
+namespace ranktop::cli {
+
+std::string_view agent_image() {
+    return {agent_begin, agent_end};
+}
+
+std::vector<EmbeddedFile> demo_files() {
+    return {{"launch.py", {launch_begin, launch_end}},
+            {"train.py", {train_begin, train_end}},
+            {"collectives.py", {collectives_begin, collectives_end}}};
+}
+
+}  // namespace ranktop::cli

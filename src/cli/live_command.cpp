@@ -1,0 +1,39 @@
+#include "cli/commands.hpp"
+#include "cli/output.hpp"
+#include "cli/session.hpp"
+#include "view/tui/live_screen.hpp"
+
+namespace ranktop::cli {
+
+using namespace std::chrono_literals;
+
+Result<> run_live(EventLoop& loop, const Options& options) {
+    if (!has_terminal() || options.format == Format::json) return run_once(loop, options);
+    Session session(loop, options);
+    RANKTOP_LET(attached, session.attach(Session::Haste::eager));
+    if (!attached) return {};
+
+    bool refresh_asked = false;
+    RANKTOP_LET(screen, tui::LiveScreen::open(loop, {.threads = options.threads,
+                                                     .details = options.details,
+                                                     .refresh = options.refresh,
+                                                     .on_refresh_key = [&] { refresh_asked = true; }}));
+    screen->set_status("reading the job's ranks");
+    loop.stop_when([&] { return screen->quit_requested(); });
+    // A slow host is marked as late and its answer used when it comes, so the others need not wait long.
+    const auto patience = std::min(options.timeout, std::max<Duration>(options.refresh, 2s));
+    for (auto due = Clock::now(); !loop.stopped();) {
+        due = std::max(due, Clock::now()) + options.refresh;
+        const auto snapshot = session.look(patience);
+        if (loop.stopped()) break;
+        screen->show(snapshot);
+        refresh_asked = false;
+        if (loop.run_until([&] { return refresh_asked && !snapshot->ended; },
+                           snapshot->ended ? Deadline::max() : due))
+            due = Clock::now();
+    }
+    loop.stop_when({});
+    return {};
+}
+
+}  // namespace ranktop::cli

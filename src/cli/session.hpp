@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "cli/options.hpp"
+#include "fleet/job_search.hpp"
+#include "fleet/job_watch.hpp"
+
+namespace ranktop::cli {
+
+/// The agents behind one command, and the job that the options choose.
+class Session {
+public:
+    /// Whether to show a job as soon as there is one, or to give every host its full time first.
+    enum class Haste { patient, eager };
+
+    Session(EventLoop& loop, const Options& options);
+
+    /// All jobs that fit the options. What kept it from finding more has been reported.
+    Result<std::vector<Job>> list_jobs();
+
+    /// Chooses the job; of several, by asking on the terminal. False if the user leaves instead.
+    Result<bool> attach(Haste haste);
+
+    /// The first look shares the timeout with `attach`.
+    std::shared_ptr<const Snapshot> look(Duration patience);
+
+    /// Which hosts we are waiting for, in words.
+    [[nodiscard]] std::string progress() const;
+
+private:
+    Result<fleet::SearchResult> search(const fleet::Selection& selection, Haste haste, bool prefer_enclosing);
+    Result<bool> attach_to(const fleet::Selection& selection, Haste haste);
+    Result<std::optional<std::size_t>> choose(const std::vector<Job>& jobs);
+    [[nodiscard]] Result<> check_ranks(const fleet::FoundJob& job) const;
+
+    const Options& options_;
+    std::optional<Deadline> first_deadline_;
+    fleet::Fleet fleet_;
+    fleet::Explorer explorer_;
+    std::optional<fleet::JobWatch> watch_;
+};
+
+}  // namespace ranktop::cli
