@@ -27,6 +27,10 @@ void add_member(Group& group, const Rank& rank) {
     group.still_for = std::min(group.still_for, rank.still_for);
 }
 
+auto largest_first(const Group& group) {
+    return std::pair(-std::ssize(group.members), group.ranks.first());
+}
+
 void mark_odd(std::vector<Group>& by_size) {
     const auto largest = std::ranges::find_if(by_size, [](const Group& group) { return !group.hole; });
     const auto is_small = [&](const Group& group) {
@@ -72,14 +76,16 @@ std::vector<Group> group_ranks(const Snapshot& snapshot) {
             groups.push_back(group_of_one(rank));
         }
     }
-    std::ranges::stable_sort(groups, std::greater{}, [](const Group& group) { return group.members.size(); });
+    std::ranges::sort(groups, {}, largest_first);
     mark_odd(groups);
     return groups;
 }
 
 std::vector<Group> group_ranks_holes_last(const Snapshot& snapshot) {
     auto groups = group_ranks(snapshot);
-    std::ranges::stable_partition(groups, [](const Group& group) { return !group.hole; });
+    std::ranges::sort(groups, {}, [](const Group& group) {
+        return std::pair(group.hole.has_value(), largest_first(group));
+    });
     return groups;
 }
 

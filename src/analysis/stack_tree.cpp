@@ -11,7 +11,7 @@ namespace {
 /// Groups whose stacks are known to agree before `begin`.
 struct Bundle {
     std::vector<std::size_t> groups;
-    std::size_t rank_count = 0;
+    std::ptrdiff_t rank_count = 0;
     std::size_t begin = 0;
 };
 
@@ -44,9 +44,10 @@ std::vector<Bundle> split_at(std::size_t depth, const Bundle& bundle, std::span<
         const auto [entry, is_new] = by_next_frame.try_emplace(next, parts.size());
         if (is_new) parts.push_back({.begin = depth});
         parts[entry->second].groups.push_back(index);
-        parts[entry->second].rank_count += groups[index].members.size();
+        parts[entry->second].rank_count += std::ssize(groups[index].members);
     }
-    std::ranges::stable_sort(parts, std::greater{}, &Bundle::rank_count);
+    std::ranges::sort(parts, {},
+                      [](const Bundle& part) { return std::pair(-part.rank_count, part.groups.front()); });
     return parts;
 }
 

@@ -48,9 +48,8 @@ std::string join(const Strings& pieces, std::string_view separator) {
 template <typename Integer>
 std::optional<Integer> parse_number(std::string_view text, int base) {
     Integer value{};
-    const char* end = text.data() + text.size();
-    const auto [stop, error] = std::from_chars(text.data(), end, value, base);
-    if (error != std::errc{} || stop != end) return std::nullopt;
+    const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value, base);
+    if (error != std::errc{} || stop != text.data() + text.size()) return std::nullopt;
     return value;
 }
 

@@ -4,26 +4,28 @@
 #include <array>
 
 #include "model/host_list.hpp"
+#include "view/text/phrases.hpp"
 
 namespace ranktop {
 namespace {
 
 using Cells = std::array<Line, 5>;
 
-Cells cells_of(const Job& job, int hosts_width, const Glyphs& glyphs) {
+Cells cells_of(const Job& job, int width, const Glyphs& glyphs) {
     const auto or_dash = [](const std::string& text) { return text.empty() ? "-" : text; };
     return {Line(job.id, {Ink::accent, true}), Line(or_dash(job.launcher)),
             Line(job.size ? std::to_string(*job.size) : "?"),
-            Line(or_dash(compress_hosts(job.hosts))).cut_end(hosts_width, glyphs), Line(job.command)};
+            Line(or_dash(compress_hosts(job.hosts))).cut_end(width / 4, glyphs),
+            Line(command_label(job.command, width / 2))};
 }
 
 }  // namespace
 
-std::vector<Line> jobs_table(std::span<const Job> jobs, int hosts_width, const Glyphs& glyphs) {
+std::vector<Line> jobs_table(std::span<const Job> jobs, int width, const Glyphs& glyphs) {
     const Style heading{Ink::muted};
     std::vector<Cells> rows{{Line("JOB", heading), Line("LAUNCHER", heading), Line("RANKS", heading),
                              Line("HOSTS", heading), Line("COMMAND", heading)}};
-    for (const auto& job : jobs) rows.push_back(cells_of(job, hosts_width, glyphs));
+    for (const auto& job : jobs) rows.push_back(cells_of(job, width, glyphs));
 
     std::vector<Line> lines(rows.size());
     int start = 0;
@@ -40,8 +42,7 @@ std::vector<Line> jobs_table(std::span<const Job> jobs, int hosts_width, const G
 std::string jobs_text(std::span<const Job> jobs, const TextStyle& style) {
     std::string text;
     if (jobs.empty()) return text;
-    const auto table =
-        jobs_table(jobs, style.width ? *style.width / 4 : unlimited, glyphs_for(style.unicode));
+    const auto table = jobs_table(jobs, style.width.value_or(unlimited), glyphs_for(style.unicode));
     for (const auto& line : table) print_line(text, line, style);
     return text;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <clocale>
 #include <cwchar>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -19,6 +20,17 @@ int width_of(std::string_view safe_text) {
     int width = 0;
     while (!safe_text.empty()) width += cell_width(take(safe_text));
     return width;
+}
+
+/// Adds a word to the last line or to a new one. A space after it is dropped where it would overhang.
+void add_wrapped(std::vector<Line>& lines, const Line& word, int width, int indent) {
+    const int space = word.spans().back().text.ends_with(' ') ? 1 : 0;
+    if (lines.back().width() > indent && lines.back().width() + word.width() - space > width) {
+        lines.emplace_back().pad_to(indent);
+    }
+    const bool overhangs = space > 0 && lines.back().width() + word.width() > width;
+    lines.back().add(overhangs ? word.slice(0, word.width() - 1) : word);
+    if (overhangs) lines.emplace_back().pad_to(indent);
 }
 
 std::string escape_sequence(Style style, int colour_count) {
@@ -128,28 +140,18 @@ std::vector<Line> Line::wrap(int width, int indent) const {
     if (indent * 2 > width) indent = 0;
     std::vector<Line> lines(1);
     Line word;
-    const auto place_word = [&](int trailing_space) {
-        const bool has_text = lines.back().width_ > indent;
-        if (has_text && lines.back().width_ + word.width_ - trailing_space > width) {
-            lines.emplace_back().pad_to(indent);
-        }
-        const bool overhangs = trailing_space > 0 && lines.back().width_ + word.width_ > width;
-        lines.back().add(overhangs ? word.slice(0, word.width_ - 1) : word);
-        if (overhangs) lines.emplace_back().pad_to(indent);
-        word = {};
-    };
+    const auto place_word = [&] { add_wrapped(lines, std::exchange(word, {}), width, indent); };
     for (const auto& span : spans_) {
         for (std::string_view rest = span.text; !rest.empty();) {
             const auto before = rest;
             const char32_t character = take(rest);
             const int cells = cell_width(character);
-            if (character != U' ' && !word.empty() && indent + word.width_ + cells > width) place_word(0);
+            if (character != U' ' && !word.empty() && indent + word.width_ + cells > width) place_word();
             word.append(before.substr(0, before.size() - rest.size()), span.style, cells);
-            if (character == U' ') place_word(1);
-            if (character == U',' && !rest.starts_with(' ')) place_word(0);
+            if (character == U' ' || (character == U',' && !rest.starts_with(' '))) place_word();
         }
     }
-    if (!word.empty()) place_word(0);
+    if (!word.empty()) place_word();
     if (lines.size() > 1 && lines.back().width_ == indent) lines.pop_back();
     return lines;
 }

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "base/text.hpp"
 #include "model/host_list.hpp"
 
 namespace ranktop {
@@ -88,6 +89,17 @@ std::string rank_label(const RankSet& ranks, int width, const Glyphs& glyphs) {
         }
     }
     return label + last;
+}
+
+std::string command_label(std::string_view command, int width) {
+    auto words = split(command, ' ');
+    const auto fits = [&] { return Line(join(words, " ")).width() <= width; };
+    const auto shorten = [](std::string_view& word) {
+        if (word.starts_with('/') && !word.ends_with('/')) word = base_name(word);
+    };
+    if (!fits()) shorten(words.front());
+    if (!fits()) std::ranges::for_each(words, shorten);
+    return join(words, " ");
 }
 
 Ink ink_of(const Group& group) {

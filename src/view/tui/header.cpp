@@ -15,8 +15,10 @@ constexpr seconds just_now{2};
 }  // namespace
 
 Line title_line(std::string_view heading, const Line& status, int width, const Glyphs& glyphs) {
-    const auto left = Line(" ranktop", {Ink::accent, true}).add("  ").add(heading, {.bold = true});
-    return spread(left, Line(" ").add(status).add(" "), width, glyphs);
+    auto left = Line(" ranktop", {Ink::accent, true}).add("  ");
+    const auto right = Line(" ").add(status).add(" ");
+    left.add(command_label(heading, width - left.width() - right.width() - 1), {.bold = true});
+    return spread(left, right, width, glyphs);
 }
 
 Line age_line(const Snapshot& snapshot, Duration age, Duration refresh, const Glyphs& glyphs) {

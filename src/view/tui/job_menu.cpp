@@ -10,8 +10,8 @@
 
 namespace ranktop::tui {
 
-JobMenu::JobMenu(std::span<const Job> jobs, bool unicode) : glyphs_(&glyphs_for(unicode)) {
-    const auto table = jobs_table(jobs, 20, *glyphs_);
+JobMenu::JobMenu(std::span<const Job> jobs, bool unicode, int width) : glyphs_(&glyphs_for(unicode)) {
+    const auto table = jobs_table(jobs, width - box_margin, *glyphs_);
     column_ = {.title = Line(amount(jobs.size(), "job"), {Ink::accent, true}), .subtitle = table.front()};
     for (const auto& line : std::span(table).subspan(1))
         column_.rows.push_back({.id = {.kind = RowKind::text}, .text = line});

@@ -14,7 +14,7 @@ namespace ranktop::tui {
 class JobMenu {
 public:
     /// There must be a job.
-    JobMenu(std::span<const Job> jobs, bool unicode);
+    JobMenu(std::span<const Job> jobs, bool unicode, int width);
 
     void press(Key key);
     Grid draw(Size size);

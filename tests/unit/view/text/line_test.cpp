@@ -61,6 +61,13 @@ TEST(Phrases, LongLabelsKeepBothEnds) {
     EXPECT_EQ(rank_label(*RankSet::parse("0-36,38-63"), 10, unicode_glyphs), "0-36,38-63");
 }
 
+TEST(Phrases, ALongCommandKeepsItsScriptInSight) {
+    const auto* command = "/env/bin/python /job/train.py -n 2";
+    EXPECT_EQ(command_label(command, 80), command);
+    EXPECT_EQ(command_label(command, 30), "python /job/train.py -n 2");
+    EXPECT_EQ(command_label(command, 20), "python train.py -n 2");
+}
+
 TEST(Phrases, Quantities) {
     EXPECT_EQ(duration_text(59s), "59s");
     EXPECT_EQ(duration_text(245s), "4m 05s");

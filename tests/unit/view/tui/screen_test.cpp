@@ -275,7 +275,7 @@ TEST(Screen, FillsAnyTerminalExactlyWhateverTheUserDoes) {
 TEST(JobMenu, ScrollsToTheChosenJob) {
     std::vector<Job> jobs(40);
     jobs.back().id = "the-last";
-    JobMenu menu(jobs, true);
+    JobMenu menu(jobs, true, 80);
     menu.press({keys::end});
     EXPECT_TRUE(text_of(menu.draw({80, 24})).contains("the-last"));
     EXPECT_FALSE(menu.done());
