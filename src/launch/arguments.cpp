@@ -25,11 +25,12 @@ std::optional<int> planned_size(Arguments arguments) {
     // mpirun runs several programs as one job when colons part them.
     int total = 0;
     while (!arguments.empty()) {
-        const auto length = static_cast<std::size_t>(std::ranges::find(arguments, ":") - arguments.begin());
+        const auto length =
+            static_cast<std::size_t>(std::ranges::find(arguments.subspan(1), ":") - arguments.begin());
         const auto count = count_option(arguments.first(length), {"n", "np"});
         if (!count || total + *count > max_job_size) return std::nullopt;
         total += *count;
-        arguments = arguments.subspan(std::min(length + 1, arguments.size()));
+        arguments = arguments.subspan(length);
     }
     return total;
 }

@@ -39,6 +39,7 @@ bool is_setting(std::string_view word) {
     const auto equals = word.find('=');
     if (equals == 0 || equals == std::string_view::npos || equals + 1 == word.size()) return false;
     const auto key = word.substr(0, equals);
+    if (parse_number<int>(key)) return false;  // As in a rankfile.
     const bool is_count = key.ends_with("slots") || key == "cpu" || key == "count";
     return !is_count || parse_number<int>(word.substr(equals + 1)) >= 0;
 }
