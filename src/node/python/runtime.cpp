@@ -132,14 +132,11 @@ Result<std::optional<Runtime>> open_runtime(PageCache& memory, const Anchors& an
         runtime = guess_runtime(memory, anchors);
     }
     if (runtime) return runtime;
-    return std::unexpected(interpreter_not_running());
+    return fail("its Python is starting or has shut down, or is a debug or preview build of unknown layout",
+                "look again in a moment");
 }
 
 }  // namespace
-
-Error interpreter_not_running() {
-    return {.cause = "its Python is starting or has shut down", .remedy = "look again in a moment"};
-}
 
 RuntimeFinder::RuntimeFinder() : files_(file_names) {}
 

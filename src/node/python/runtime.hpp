@@ -16,9 +16,6 @@ struct Runtime {
     Address current_thread = 0;  ///< In 3.6, holds the address of the thread state that has the GIL.
 };
 
-/// Why a process has Python but no stacks.
-Error interpreter_not_running();
-
 /// Finds the runtime of a process. Thread-safe; share one among processes, so that each file is read once.
 class RuntimeFinder {
 public:

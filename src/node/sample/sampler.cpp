@@ -21,7 +21,16 @@ constexpr int max_workers = 8;
 struct Slot {
     Slot(ProcessId id, std::shared_ptr<sample::SharedCaches> caches) : reader(id, std::move(caches)) {}
 
+    /// Also gives a process that is stuck its last known command, which is in the memory that cannot be read.
+    void note(Process& process) {
+        is_costly = process.state == State::running;
+        if (process.error && process.error->code == ETIMEDOUT && process.command.empty())
+            process.command = command;
+        command = process.command;
+    }
+
     ProcessReader reader;
+    std::string command;
     std::atomic<bool> busy = false;
     bool is_costly = true;  ///< Whether it is new or was running. One that rests takes microseconds.
 };
@@ -141,8 +150,7 @@ std::vector<Process> Sampler::sample(std::span<const ProcessId> targets, const S
             round->read(id, slot);
     }
     auto processes = round->finish(targets);
-    for (std::size_t i = 0; i < targets.size(); ++i)
-        slots[targets[i]]->is_costly = processes[i].state == State::running;
+    for (std::size_t i = 0; i < targets.size(); ++i) slots[targets[i]]->note(processes[i]);
     return processes;
 }
 
