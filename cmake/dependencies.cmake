@@ -25,3 +25,13 @@ target_link_libraries(ranktop_ncurses INTERFACE ${NCURSES_LIBRARY} ${TINFO_LIBRA
 add_library(ranktop_standalone INTERFACE)
 target_link_options(ranktop_standalone INTERFACE -static-libstdc++ -static-libgcc
                     LINKER:--gc-sections,--as-needed,--exclude-libs,ALL)
+
+# conda-forge's compiler has a specs file that gives every program an RPATH into its environment. On another
+# host that path could belong to anyone, so targets with SKIP_BUILD_RPATH link by the built-in specs.
+execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=specs OUTPUT_VARIABLE installed_specs)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND IS_ABSOLUTE "${installed_specs}")
+    set(built_in_specs ${PROJECT_BINARY_DIR}/built-in.specs)
+    execute_process(COMMAND ${CMAKE_CXX_COMPILER} -dumpspecs OUTPUT_FILE ${built_in_specs})
+    target_link_options(ranktop_standalone INTERFACE
+                        $<$<BOOL:$<TARGET_PROPERTY:SKIP_BUILD_RPATH>>:-specs=${built_in_specs}>)
+endif()
