@@ -30,7 +30,7 @@ TEST(Task, MarkChangesOnlyWhenTheThreadRuns) {
 TEST(Task, BelongsToItsProcess) {
     const auto self = ProcessDir::open(::getpid()).value();
     EXPECT_FALSE(Task::open(self, ::getppid()));
-    const auto task = Task::open(self, ::gettid());
+    const auto task = Task::open(self, ::getpid());
     ASSERT_TRUE(task);
     EXPECT_TRUE(task->is_runnable());
 }
