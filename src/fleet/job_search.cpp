@@ -209,6 +209,8 @@ std::vector<FoundJob> Search::gather() const {
     // A job's id and command may be known only once its leads have been followed.
     if (!selection_.job_id.empty())
         prefer(jobs, [&](const FoundJob& job) { return job.summary().id == selection_.job_id; });
+    if (!selection_.name.empty())
+        prefer(jobs, [&](const FoundJob& job) { return runs_command(job, selection_.name); });
     return jobs;
 }
 

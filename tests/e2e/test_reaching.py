@@ -134,3 +134,13 @@ def test_a_suspended_slurm_job_is_reached_by_ssh(lab, slurm_job):
         lambda: {rank["state"] for rank in lab.on("login").json("once")["ranks"]} == {"stopped"},
         "all ranks to be seen stopped",
     )
+
+
+def test_hosts_named_inside_another_network_get_no_login(lab):
+    login = lab.on("login", "root")
+    variables = {"RANK": 1, "WORLD_SIZE": 2, "MASTER_ADDR": "node03"}
+    login.start("unshare", "--net", *rank_command(login, "RANK"), env=variables).ready()
+    log = lab.folder / "log/node03.sshd"
+    before = log.read_text()
+    assert states(login.json("once")) == ["missing", "read"]
+    assert "Accepted" not in log.read_text()[len(before) :]

@@ -62,6 +62,12 @@ void follow_arguments(const HostProcess& launcher, Sighting& sighting) {
     }
 }
 
+/// In a container with a network of its own, names and addresses may mean other hosts than they do to us.
+bool shares_our_network(const HostProcess& process) {
+    return read_link("/proc/" + std::to_string(process.pid()) + "/ns/net").value_or("") ==
+           read_link("/proc/self/ns/net").value_or("");
+}
+
 void keep_other_hosts(Hosts& hosts, const HostIdentity& here) {
     std::set<std::string> seen;
     std::erase_if(hosts, [&](const std::string& host) {
@@ -73,7 +79,8 @@ void keep_other_hosts(Hosts& hosts, const HostIdentity& here) {
 
 void LeadFinder::extend(const LocalJob& job, Sighting& sighting) {
     for (const auto* launcher : job.launchers) follow_arguments(*launcher, sighting);
-    if (sighting.size && *sighting.size <= sighting.local_size) {
+    const bool all_here = sighting.size && *sighting.size <= sighting.local_size;
+    if (all_here || !shares_our_network(job.witness())) {
         sighting.leads = {};
         return;
     }
@@ -98,7 +105,8 @@ void LeadFinder::follow_sockets(const LocalJob& job, Sighting& sighting) {
     });
     const auto witness = procfs::ProcessDir::open(job.witness().stat.id());
     if (!witness || (starters.empty() && !has_store)) return;
-    const auto& sockets = sockets_around(*witness);
+    if (!sockets_) sockets_ = procfs::read_tcp_table(*witness);
+    const auto& sockets = *sockets_;
 
     std::set<int> ports;
     if (has_store) ports.insert(parse_number<int>(claim->identity.port).value_or(0));
@@ -122,13 +130,6 @@ void LeadFinder::follow_sockets(const LocalJob& job, Sighting& sighting) {
         if (!socket.listening && ports.contains(socket.port))
             sighting.leads.peers.push_back(socket.peer_address);
     }
-}
-
-const std::vector<procfs::TcpSocket>& LeadFinder::sockets_around(const procfs::ProcessDir& process) {
-    const auto [entry, added] =
-        sockets_by_namespace_.try_emplace(read_link("ns/net", process.descriptor()).value_or(""));
-    if (added) entry->second = procfs::read_tcp_table(process);
-    return entry->second;
 }
 
 }  // namespace ranktop::discover

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <map>
-#include <string>
+#include <optional>
 #include <vector>
 
 #include "model/host_identity.hpp"
@@ -22,10 +21,9 @@ public:
 
 private:
     void follow_sockets(const LocalJob& job, Sighting& sighting);
-    const std::vector<procfs::TcpSocket>& sockets_around(const procfs::ProcessDir& process);
 
     const HostIdentity& host_;
-    std::map<std::string, std::vector<procfs::TcpSocket>> sockets_by_namespace_;
+    std::optional<std::vector<procfs::TcpSocket>> sockets_;
 };
 
 }  // namespace ranktop::discover
