@@ -82,8 +82,12 @@ TEST(ThreadReader, AThreadThatHasNotRunIsNotReadAgain) {
 TEST(ThreadReader, AStackThatCannotBeProvedIsWithheld) {
     Subject subject("two_chains.py", "hold");
     subject.reader = ThreadReader(subject.process, std::nullopt);
-    ASSERT_TRUE(eventually([&] { return !subject.begin() && !subject.reader.states().empty(); }));
-    subject.reader.read_running(false, generous_deadline());
+    // Until it returns from writing its greeting, it is outside the GIL and can be read.
+    ASSERT_TRUE(eventually([&] {
+        subject.begin();
+        subject.reader.read_running(false, generous_deadline());
+        return !subject.reader.is_read();
+    }));
     EXPECT_TRUE(subject.reader.stack().empty());
     EXPECT_TRUE(subject.reader.gap().starts_with("no stack: the thread was running"));
 }
