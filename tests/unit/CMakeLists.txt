@@ -17,7 +17,8 @@ foreach(folder IN LISTS folders)
     target_include_directories(test_${name} SYSTEM PRIVATE ${RAPIDCHECK_INCLUDE_DIR})
     # Test code compiles several times faster without optimisation; the code under test keeps it.
     target_compile_options(test_${name} PRIVATE -O0)
-    target_link_libraries(test_${name} PRIVATE ranktop_${name} GTest::gtest_main ${RAPIDCHECK_LIBRARY})
+    target_link_libraries(test_${name} PRIVATE ranktop_${name} GTest::gtest_main ${RAPIDCHECK_LIBRARY}
+                          ${CMAKE_DL_LIBS})
     add_dependencies(unit_tests test_${name})
     add_test(NAME ${name} COMMAND test_${name})
     set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=300" TIMEOUT 120)
