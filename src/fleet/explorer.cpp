@@ -51,10 +51,7 @@ bool Explorer::may_guess() const {
 }
 
 bool Explorer::follow(const FoundJob& job, bool guess, Deadline deadline) {
-    if (const auto id = job.slurm_allocation(); !id.empty()) {
-        if (const auto* known = allocation(id, deadline); known != nullptr && visit(*known)) return true;
-    }
-    if (visit(collect(job, &Leads::hosts))) return true;
+    if (visit_slurm_job(job.slurm_allocation(), deadline) || visit(collect(job, &Leads::hosts))) return true;
     if (!guess) return false;
     return visit(names_of(collect(job, &Leads::peers), deadline)) || visit(collect(job, &Leads::candidates));
 }
@@ -68,7 +65,10 @@ bool Explorer::visit(const std::vector<std::string>& names) {
 }
 
 bool Explorer::visit(const slurm::Allocation& allocation) {
-    allocations_.try_emplace(allocation.id, allocation, false, Clock::now() + allocation_lifetime);
+    if (!allocation.is_heterogeneous()) {
+        allocations_.try_emplace(allocation.id, std::vector{allocation}, false,
+                                 Clock::now() + allocation_lifetime);
+    }
     const auto before = fleet_.hosts().size();
     return note(fleet_.reach(allocation), before);
 }
@@ -84,25 +84,34 @@ std::vector<const Host*> Explorer::visited() const {
     return {hosts.begin(), hosts.end()};
 }
 
-const slurm::Allocation* Explorer::allocation(const std::string& id, Deadline deadline) {
+bool Explorer::visit_slurm_job(const std::string& id, Deadline deadline) {
+    if (!parse_number<unsigned>(id)) return false;
+    bool started = false;
+    for (const auto& component : look_up(id, deadline).components) started = visit(component) || started;
+    return started;
+}
+
+const Explorer::KnownAllocation& Explorer::look_up(const std::string& id, Deadline deadline) {
     auto& known = allocations_[id];
     // The end of a job shows first as the failure of its agents.
     const auto asked_at = known.fresh_until - allocation_lifetime;
-    const bool agents_failed = std::ranges::any_of(fleet_.hosts(), [&](const Host& host) {
-        return host.allocation == id && host.failed_at > asked_at && Clock::now() > asked_at + 1s;
+    const bool agents_failed =
+        Clock::now() > asked_at + 1s && std::ranges::any_of(fleet_.hosts(), [&](const Host& host) {
+            return !host.allocation.empty() && host.failed_at > asked_at;
+        });
+    if (known.ended || (Clock::now() < known.fresh_until && !agents_failed)) return known;
+
+    auto jobs =
+        slurm::jobs_with_id(fleet_.loop(), id, std::min(deadline, Clock::now() + fleet_.timeout() / 3));
+    known.fresh_until = Clock::now() + allocation_lifetime;
+    if (!jobs) return known;
+    // The other tasks of an array come with the one that bears the array's number.
+    std::erase_if(*jobs, [&](const slurm::Allocation& job) {
+        return (job.id != id && !job.is_heterogeneous()) || !job.has_processes();
     });
-    if (!known.ended && (Clock::now() >= known.fresh_until || agents_failed) && parse_number<unsigned>(id) &&
-        slurm::is_installed()) {
-        const auto jobs =
-            slurm::jobs_with_id(fleet_.loop(), id, std::min(deadline, Clock::now() + fleet_.timeout() / 3));
-        known.fresh_until = Clock::now() + allocation_lifetime;
-        if (jobs) {
-            const auto job = std::ranges::find(*jobs, id, &slurm::Allocation::id);
-            known.ended = job == jobs->end() || !job->has_processes() || job->state == "COMPLETING";
-            known.allocation = known.ended ? std::nullopt : std::optional(*job);
-        }
-    }
-    return known.allocation ? &*known.allocation : nullptr;
+    known.components = std::move(*jobs);
+    known.ended = known.components.empty();
+    return known;
 }
 
 bool Explorer::allocation_has_ended(const std::string& id) const {

@@ -29,8 +29,8 @@ public:
     bool visit(const std::vector<std::string>& names);
     bool visit(const slurm::Allocation& allocation);
 
-    /// Asks Slurm, at most every few seconds. Null if the job has ended or Slurm cannot say.
-    const slurm::Allocation* allocation(const std::string& id, Deadline deadline);
+    /// Asks Slurm for the nodes, but seldom.
+    bool visit_slurm_job(const std::string& id, Deadline deadline);
     [[nodiscard]] bool allocation_has_ended(const std::string& id) const;
 
     [[nodiscard]] std::vector<const Host*> visited() const;
@@ -38,12 +38,13 @@ public:
 
 private:
     struct KnownAllocation {
-        std::optional<slurm::Allocation> allocation;
+        std::vector<slurm::Allocation> components;
         bool ended = false;
         Deadline fresh_until;
     };
 
     bool follow(const FoundJob& job, bool guess, Deadline deadline);
+    const KnownAllocation& look_up(const std::string& id, Deadline deadline);
     bool note(const std::vector<const Host*>& hosts, std::size_t hosts_before);
     std::vector<std::string> names_of(const std::vector<std::string>& addresses, Deadline deadline);
     [[nodiscard]] bool may_guess() const;

@@ -85,7 +85,8 @@ std::vector<const Host*> Fleet::reach(const slurm::Allocation& allocation) {
             by_srun.push_back(&host);
         }
     }
-    if (!by_srun.empty()) connect_by_srun(allocation.id, by_srun);
+    if (!by_srun.empty())
+        connect_by_srun(allocation.is_heterogeneous() ? allocation.label : allocation.id, by_srun);
     return reached;
 }
 

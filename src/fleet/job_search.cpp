@@ -110,9 +110,8 @@ void Search::visit_enclosing_allocation() {
     if (!hosts) result_.problems.push_back(hosts.error());
     if (!selection_.empty() || !options_.prefer_enclosing) return;
     enclosing_allocation_ = launch::allocation_of(environment);
-    if (launch::slurm_job_of(environment).empty()) return;
-    if (const auto* allocation = explorer_.allocation(enclosing_allocation_, options_.deadline))
-        explorer_.visit(*allocation);
+    if (!launch::slurm_job_of(environment).empty())
+        explorer_.visit_slurm_job(enclosing_allocation_, options_.deadline);
 }
 
 void Search::visit_own_slurm_jobs() {
@@ -129,9 +128,7 @@ void Search::visit_own_slurm_jobs() {
     asked_slurm_ = true;
     const auto waiting = std::ranges::find(*jobs, false, &slurm::Allocation::has_processes);
     if (waiting != jobs->end()) waiting_job_ = describe_waiting(*waiting);
-    std::erase_if(*jobs, [](const slurm::Allocation& job) {
-        return !job.has_processes() || job.state == "COMPLETING";
-    });
+    std::erase_if(*jobs, [](const slurm::Allocation& job) { return !job.has_processes(); });
     visit_slurm_jobs(std::move(*jobs));
 }
 

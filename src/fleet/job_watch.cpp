@@ -80,9 +80,8 @@ std::shared_ptr<const Snapshot> JobWatch::look(Deadline deadline) {
 
 void JobWatch::ask(Deadline deadline) {
     if (!whole_) {
-        const auto* allocation = allocation_.empty() ? nullptr : explorer_.allocation(allocation_, deadline);
         const auto lost = [](const Host* host) { return host->status == Host::Status::failed; };
-        if (allocation != nullptr && std::ranges::any_of(known_hosts_, lost)) explorer_.visit(*allocation);
+        if (std::ranges::any_of(known_hosts_, lost)) explorer_.visit_slurm_job(allocation_, deadline);
         for (const auto* host : known_hosts_) explorer_.visit(std::vector{host->name});
         explorer_.visit(options_.hosts);
     }

@@ -80,29 +80,34 @@ Command rsh_command(const std::vector<std::string>& words, const std::string& ho
 
 Command srun_command(const std::string& job, const std::vector<std::string>& nodes, const std::string& script,
                      Duration timeout) {
+    const auto leader_and_group = split(job, '+');
     // --whole and --mem=0 share all that the job holds rather than one CPU, on which a rank may spin. The
     // next three keep one node's trouble from ending the other nodes' agents.
-    return slurm::command({"srun",
-                           "--jobid=" + job,
-                           "--overlap",
-                           "--job-name=ranktop",
-                           "--nodelist=" + compress_hosts(nodes),
-                           fmt::format("--nodes={}", nodes.size()),
-                           fmt::format("--ntasks={}", nodes.size()),
-                           "--ntasks-per-node=1",
-                           "--whole",
-                           "--mem=0",
-                           "--no-kill",
-                           "--kill-on-bad-exit=0",
-                           "--wait=0",
-                           "--mpi=none",
-                           "--chdir=/",
-                           "--label",
-                           "--quiet",
-                           fmt::format("--immediate={}", whole_seconds(timeout / 3)),
-                           "/bin/sh",
-                           "-c",
-                           script});
+    auto command = slurm::command({"srun",
+                                   fmt::format("--jobid={}", leader_and_group.front()),
+                                   "--overlap",
+                                   "--job-name=ranktop",
+                                   "--nodelist=" + compress_hosts(nodes),
+                                   fmt::format("--nodes={}", nodes.size()),
+                                   fmt::format("--ntasks={}", nodes.size()),
+                                   "--ntasks-per-node=1",
+                                   "--whole",
+                                   "--mem=0",
+                                   "--no-kill",
+                                   "--kill-on-bad-exit=0",
+                                   "--wait=0",
+                                   "--mpi=none",
+                                   "--chdir=/",
+                                   "--label",
+                                   "--quiet",
+                                   fmt::format("--immediate={}", whole_seconds(timeout / 3)),
+                                   "/bin/sh",
+                                   "-c",
+                                   script});
+    if (leader_and_group.size() == 2)
+        command.words.insert(command.words.begin() + 1,
+                             fmt::format("--het-group={}", leader_and_group.back()));
+    return command;
 }
 
 Error explain_exit(Route route, int status, std::string_view errors, bool agent_had_started) {

@@ -19,8 +19,8 @@ Command ssh_command(const std::string& host, Duration timeout);
 /// `{host}` in any word stands for the host. If none has it, the host comes after the last.
 Command rsh_command(const std::vector<std::string>& words, const std::string& host);
 
-/// One step beside the job's own, with one task on each of `nodes`. Its output lines start with the task's
-/// number.
+/// One step beside the job's own, with one task on each of `nodes`. `job` is a number, or `12+1` for a
+/// component of a heterogeneous job. Its output lines start with the task's number.
 Command srun_command(const std::string& job, const std::vector<std::string>& nodes, const std::string& script,
                      Duration timeout);
 

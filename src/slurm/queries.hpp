@@ -13,7 +13,7 @@ namespace ranktop::slurm {
 /// A job as the controller knows it.
 struct Allocation {
     std::string id;     ///< The plain number, which srun and the job's variables use.
-    std::string label;  ///< As squeue shows it: `12_3` for a task of an array.
+    std::string label;  ///< As squeue shows it: `12_3` in an array, `12+1` in a heterogeneous job.
     unsigned user_id = 0;
     std::string user;
     std::string state;
@@ -21,8 +21,9 @@ struct Allocation {
     std::string reason;  ///< Why it is pending.
     std::string name;
 
+    [[nodiscard]] bool is_heterogeneous() const { return label.contains('+'); }
     [[nodiscard]] bool has_processes() const {
-        return state == "RUNNING" || state == "SUSPENDED" || state == "COMPLETING" || state == "STOPPED";
+        return state == "RUNNING" || state == "SUSPENDED" || state == "STOPPED";
     }
 };
 

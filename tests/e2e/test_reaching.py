@@ -120,6 +120,15 @@ def test_slurm_jobs_need_no_ssh_and_cost_one_step(lab, slurm_job):
     wait_until(lambda: "ranktop" not in login.output("squeue", "--steps"), "the step to end")
 
 
+def test_a_heterogeneous_step_needs_no_ssh(lab):
+    login = lab.on("login")
+    rank = rank_command(login, "SLURM_PROCID")
+    ranks = places(login.start("srun", "-n2", "-w", "node01", *rank, ":", "-n3", "-w", "node03", *rank), 5)
+    for node in ("node01", "node03"):
+        faults.stop_sshd(lab, node)
+    assert found(login.json("once")) == ranks
+
+
 def test_a_dead_node_does_not_keep_srun_from_the_others(lab, slurm_job):
     faults.cut_link(lab, "node02")
     document = lab.on("login").json("once")
