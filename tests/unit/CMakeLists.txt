@@ -4,6 +4,9 @@ find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
 
 add_custom_target(unit_tests)
 
+# Tests find tests/targets beside their program. ccache makes __FILE__ relative, so that cannot lead there.
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/tests/targets ${CMAKE_CURRENT_BINARY_DIR}/targets SYMBOLIC)
+
 # tests/unit/FOLDER tests src/FOLDER, in a program of its own: node/python becomes test_node_python.
 file(GLOB_RECURSE all_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
 list(TRANSFORM all_tests REPLACE "/[^/]*$" "" OUTPUT_VARIABLE folders)

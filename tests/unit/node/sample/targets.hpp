@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 
 #include "model/stack.hpp"
@@ -9,8 +10,8 @@ namespace ranktop {
 
 /// Runs a script of tests/targets with the `python3` of the PATH.
 inline Child run_target(const std::string& script, const std::string& argument) {
-    const std::string here = __FILE__;
-    return Child::running({"python3", here.substr(0, here.rfind("/unit/")) + "/targets/" + script, argument});
+    const auto targets = std::filesystem::read_symlink("/proc/self/exe").parent_path() / "targets";
+    return Child::running({"python3", (targets / script).string(), argument});
 }
 
 /// The functions, outermost first, each followed by a space.
