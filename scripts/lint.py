@@ -71,18 +71,13 @@ def check_shell(_: Path) -> bool:
     return succeeds("shellcheck", "--external-sources", "dev", ".ci/run", "tests/lab/lab", *files(".sh"))
 
 
-def target_flags(source: Path) -> list[str]:
-    """For a program of tests/targets, which no build knows: the tests that run it compile it."""
-    mpi = [*Path("/usr/lib").glob("*/openmpi/include"), CACHE / "envs/openmpi5/include"]
-    standard = "-std=gnu17" if source.suffix == ".c" else "-std=c++23"
-    return [standard, f"-isystem{mpi[0]}"]
-
-
 def check_tidy(build: Path) -> bool:
     known = tidy.compile_flags(build)
     compiler = next(iter(known.values()))[0]
     paths = [CHECKOUT / path for path in files(".c", ".cpp")]
-    sources = {path: known.get(path) or [compiler, *target_flags(path)] for path in paths}
+    # The build does not know the programs of tests/targets: the tests that run them compile them.
+    standards = {".c": "-std=gnu17", ".cpp": "-std=c++23"}
+    sources = {path: known.get(path, [compiler, standards[path.suffix]]) for path in paths}
 
     failed = cached = 0
     for report in tidy.Tidy(tool("clang-tidy"), CHECKOUT, build, CACHE / "tidy").check(sources):
