@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -64,7 +65,7 @@ def test_nothing_stays_when_ranktop_is_killed(here):
     )
     terminal.wait_for("__getitem__")
     assert left_behind(here.folder)
-    here.run("kill", "-KILL", (here.folder / "pid").read_text().strip()).checked()
+    os.kill(int((here.folder / "pid").read_text()), signal.SIGKILL)
     wait_until(lambda: not left_behind(here.folder), "the demo's job and folder to go")
 
 

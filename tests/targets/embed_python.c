@@ -10,7 +10,7 @@ int main(int argc, char** argv) {
         fprintf(stderr, "%s\n", dlerror());
         return 1;
     }
-    wchar_t** arguments = calloc(argc, sizeof *arguments);
+    wchar_t** arguments = (wchar_t**)calloc(argc, sizeof *arguments);
     for (int i = 1; i < argc; ++i) {
         arguments[i - 1] = calloc(4096, sizeof(wchar_t));
         mbstowcs(arguments[i - 1], argv[i == 1 ? 0 : i], 4095);
