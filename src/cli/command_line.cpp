@@ -68,6 +68,17 @@ public:
         app.add_flag_callback(
             "--details", [this] { options_.details = true; }, "Show pid, memory, command and Python version");
         app.add_flag_callback(
+            "--native", [this] { options_.extras.native = true; },
+            "Add C, C++ and Fortran frames, and their threads");
+        app.add_flag_callback(
+            "--locals", [this] { options_.extras.locals = true; },
+            "Show variables, and where ranks differ in them");
+        app.add_flag_callback(
+            "--strings", [this] { options_.extras.locals = options_.extras.strings = true; },
+            "Like --locals, with the text of strings, which may be secret");
+        app.add_flag_callback(
+            "--tasks", [this] { options_.extras.tasks = true; }, "Show suspended asyncio tasks");
+        app.add_flag_callback(
             "--no-stop", [this] { options_.may_stop = false; },
             "Never pause a thread; leave out stacks that need it");
         value(app, "--pythonpath", "PATH", ignored_, "Ignored: hosts need no Python for ranktop");

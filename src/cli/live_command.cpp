@@ -24,7 +24,7 @@ Result<> run_live(EventLoop& loop, const Options& options) {
     const auto patience = std::min(options.timeout, std::max<Duration>(options.refresh, 2s));
     for (auto due = Clock::now(); !loop.stopped();) {
         due = std::max(due, Clock::now()) + options.refresh;
-        const auto snapshot = session.look(patience);
+        const auto snapshot = session.look(patience, options.extras);
         if (loop.stopped()) break;
         screen->show(snapshot);
         refresh_asked = false;

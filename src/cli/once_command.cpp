@@ -17,7 +17,7 @@ Result<> print_snapshot(const Snapshot& snapshot, const Options& options) {
     // The text shows them too, but a person may never see a text that is piped.
     if (options.format == Format::json || ::isatty(STDOUT_FILENO) == 0)
         std::ranges::for_each(snapshot.problems, report);
-    if (options.format == Format::json) return print(snapshot_json(snapshot));
+    if (options.format == Format::json) return write_snapshot_json(snapshot, print);
     return print(snapshot_text(snapshot, {.threads = options.threads, .details = options.details},
                                detect_text_style(STDOUT_FILENO)));
 }
@@ -43,7 +43,7 @@ Result<> run_once(EventLoop& loop, const Options& options) {
         due = std::max(due + options.refresh, Clock::now());
         const auto snapshot = [&] {
             const ProgressLine line(loop, [&] { return session.progress(); });
-            return session.look(options.timeout);
+            return session.look(options.timeout, options.extras);
         }();
         if (loop.stopped()) break;
         if (snapshot->ended) return count > 0 ? outcome : fail("the job ended before it could be read");

@@ -28,6 +28,7 @@ struct Options {
     bool threads = false;
     bool details = false;
     bool may_stop = true;
+    Extras extras;
 };
 
 /// Reads the command line and the files that it names. Where there is nothing more to do, because it asked

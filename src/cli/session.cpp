@@ -116,7 +116,8 @@ Result<> Session::check_ranks(const fleet::FoundJob& job) const {
     return {};
 }
 
-std::shared_ptr<const Snapshot> Session::look(Duration patience) {
+std::shared_ptr<const Snapshot> Session::look(Duration patience, const Extras& extras) {
+    watch_->set_extras(extras);
     const auto limit = std::exchange(first_deadline_, std::nullopt).value_or(Deadline::max());
     return watch_->look(std::min(limit, Clock::now() + patience));
 }

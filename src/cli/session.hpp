@@ -25,7 +25,7 @@ public:
     Result<bool> attach(Haste haste);
 
     /// The first look shares the timeout with `attach`.
-    std::shared_ptr<const Snapshot> look(Duration patience);
+    std::shared_ptr<const Snapshot> look(Duration patience, const Extras& extras);
 
     /// Which hosts we are waiting for, in words.
     [[nodiscard]] std::string progress() const;

@@ -35,6 +35,7 @@ std::shared_ptr<const Snapshot> JobWatch::look(Deadline deadline) {
     const bool first_look = sequence_ == 0;
     auto snapshot = std::make_shared<Snapshot>();
     snapshot->taken_at = WallClock::now();
+    snapshot->extras = request_.extras;
     ask(deadline);
     const auto all_answered = [&](const std::vector<FoundJob>& jobs) {
         return has_every_rank(jobs.front()) && !jobs.front().any_part([&](const FoundJob::Part& part) {

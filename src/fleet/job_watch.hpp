@@ -23,6 +23,9 @@ public:
     /// `request` is that of the search that found the job.
     JobWatch(Explorer& explorer, const FoundJob& job, wire::Request request, WatchOptions options);
 
+    /// Holds from the next look on.
+    void set_extras(const Extras& extras) { request_.extras = extras; }
+
     /// Runs the loop until every host has answered or the deadline has passed. Hosts that were late before
     /// are not waited for again.
     std::shared_ptr<const Snapshot> look(Deadline deadline);

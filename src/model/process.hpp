@@ -9,6 +9,8 @@
 
 #include "base/error.hpp"
 #include "model/stack.hpp"
+#include "model/variable.hpp"
+#include "model/wait.hpp"
 
 namespace ranktop {
 
@@ -32,8 +34,19 @@ struct Thread {
     std::optional<bool> gil;  ///< Whether it holds the GIL.
     Stack stack;
     std::string gap;  ///< Why the stack is partial or absent. Empty when it is whole.
+    std::optional<Wait> wait;
+    std::vector<Variable> variables;
 
     bool operator==(const Thread&) const = default;
+};
+
+/// An asyncio task that is on no thread's stack.
+struct AsyncTask {
+    std::string name;
+    Stack stack;
+    std::string gap;
+
+    bool operator==(const AsyncTask&) const = default;
 };
 
 /// One look at a process.
@@ -46,6 +59,7 @@ struct Process {
     std::string python_version;   ///< `3.12.1`, or `3.14.0t` if free-threaded. Empty when there is no Python.
     std::vector<Thread> threads;  ///< The main thread first, if it is listed.
     std::vector<Process> children;  ///< All descendants that are not ranks, in one flat list.
+    std::vector<AsyncTask> tasks;
 
     /// The thread that stands for the process: the first one with frames. Null if there is none.
     [[nodiscard]] const Thread* leading_thread() const;

@@ -8,6 +8,7 @@
 
 #include "base/clock.hpp"
 #include "base/error.hpp"
+#include "model/extras.hpp"
 #include "model/process.hpp"
 
 namespace ranktop {
@@ -55,6 +56,7 @@ struct Snapshot {
     std::vector<Error>
         problems;  ///< What went wrong beyond a single rank, such as a host that did not answer.
     std::shared_ptr<const SourceLines> sources;
+    Extras extras;       ///< What was asked for.
     bool ended = false;  ///< No rank is left. `ranks` is the last look at them.
 
     /// The text of a frame's line, or null if it is not known.

@@ -20,6 +20,9 @@ struct Frame {
     std::string qualified_name;  ///< `Net.forward`. Empty when unknown or the same as the plain name.
     std::string file;  ///< Absolute where that can be had; `<string>` and the like stay as they are.
     std::optional<int> line;
+    std::string library;  ///< The program or library of a native frame. Its `file` is known only from DWARF.
+    /// In that library, for a native frame that has no name. Its `function` is then `libfoo.so+0x1a2b`.
+    std::optional<std::uint64_t> offset;
 
     bool operator==(const Frame&) const = default;
 };

@@ -22,9 +22,13 @@ concept Is = std::same_as<std::remove_const_t<Record>, Wanted>;
 using Source = std::pair<SourcePlace, SourceLine>;
 
 RANKTOP_FIELDS(Error, cause, remedy, code)
-RANKTOP_FIELDS(Frame, kind, function, qualified_name, file, line)
-RANKTOP_FIELDS(Thread, tid, name, main, gil, stack, gap)
-RANKTOP_FIELDS(Process, pid, state, error, rss_bytes, command, python_version, threads, children)
+RANKTOP_FIELDS(Frame, kind, function, qualified_name, file, line, library, offset)
+RANKTOP_FIELDS(Wait, kind, subject, pid, seconds, seconds_left)
+RANKTOP_FIELDS(Variable, frame, scope, name, type, value, number)
+RANKTOP_FIELDS(AsyncTask, name, stack, gap)
+RANKTOP_FIELDS(Extras, native, locals, strings, tasks)
+RANKTOP_FIELDS(Thread, tid, name, main, gil, stack, gap, wait, variables)
+RANKTOP_FIELDS(Process, pid, state, error, rss_bytes, command, python_version, threads, children, tasks)
 RANKTOP_FIELDS(SourcePlace, file, line)
 RANKTOP_FIELDS(SourceLine, text, edited)
 RANKTOP_FIELDS(Source, place, line)
@@ -37,13 +41,19 @@ RANKTOP_FIELDS(Sighting, keys, outer_keys, launcher, weak, names_launcher, size,
                launcher_command, launcher_pids, allocation, slurm_job, ranks, wrappers, rankfile, placement,
                leads)
 RANKTOP_FIELDS(Request, sequence, keys, pids, pid_machine, ranks, accept_inner, want_leads, want_source,
-               may_stop, budget_ms)
+               may_stop, extras, budget_ms)
 
 #undef RANKTOP_FIELDS
 
 /// The highest valid value of each enumeration.
 constexpr State last_value(State /*tag*/) {
     return State::unreachable;
+}
+constexpr Scope last_value(Scope /*tag*/) {
+    return Scope::module;
+}
+constexpr Wait::Kind last_value(Wait::Kind /*tag*/) {
+    return Wait::Kind::call;
 }
 constexpr FrameKind last_value(FrameKind /*tag*/) {
     return FrameKind::native;

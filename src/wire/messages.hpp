@@ -30,6 +30,7 @@ struct Request {
     bool want_leads = true;
     bool want_source = false;
     bool may_stop = true;
+    Extras extras;
     std::uint64_t budget_ms = 0;
 
     bool operator==(const Request&) const = default;

@@ -64,7 +64,8 @@ std::optional<FrameRef> Reader::get_frame() {
         return frames_[number - 1];
     }
     auto frame = take<Frame>();
-    if (!remember(sizeof frame + frame.function.size() + frame.qualified_name.size() + frame.file.size())) {
+    if (!remember(sizeof frame + frame.function.size() + frame.qualified_name.size() + frame.file.size() +
+                  frame.library.size())) {
         return std::nullopt;
     }
     return frames_.emplace_back(std::move(frame));

@@ -25,7 +25,8 @@ void Writer::put(const std::string& text) {
 void Writer::put(const FrameRef& frame) {
     if (put_known(frames_, frame)) return;
     put(*frame);
-    remembered_bytes_ += frame->function.size() + frame->qualified_name.size() + frame->file.size();
+    remembered_bytes_ +=
+        frame->function.size() + frame->qualified_name.size() + frame->file.size() + frame->library.size();
 }
 
 void Writer::put(const Stack& stack) {

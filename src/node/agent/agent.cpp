@@ -54,7 +54,8 @@ void Agent::sample(const wire::Request& request, Deadline deadline, wire::Reply&
         child_counts.push_back(children.size());
     }
 
-    auto processes = sampler_.sample(targets, {.may_stop = request.may_stop}, deadline);
+    auto processes =
+        sampler_.sample(targets, {.may_stop = request.may_stop, .extras = request.extras}, deadline);
     if (request.want_source) {
         for (std::size_t i = 0; i < targets.size(); ++i) sources_.want(targets[i], processes[i]);
         reply.new_sources = sources_.take(std::min(deadline, Clock::now() + source_patience));

@@ -1,28 +1,14 @@
 #include "node/discover/this_host.hpp"
 
-#include <arpa/inet.h>
 #include <ifaddrs.h>
 #include <sys/utsname.h>
 
-#include <array>
-
 #include "base/fd.hpp"
 #include "base/text.hpp"
+#include "node/procfs/tcp_table.hpp"
 
 namespace ranktop::discover {
 namespace {
-
-std::string address_text(const sockaddr& address) {
-    std::array<char, INET6_ADDRSTRLEN> text{};
-    if (address.sa_family == AF_INET) {
-        ::inet_ntop(AF_INET, &reinterpret_cast<const sockaddr_in&>(address).sin_addr, text.data(),
-                    text.size());
-    } else if (address.sa_family == AF_INET6) {
-        ::inet_ntop(AF_INET6, &reinterpret_cast<const sockaddr_in6&>(address).sin6_addr, text.data(),
-                    text.size());
-    }
-    return text.data();
-}
 
 std::vector<std::string> interface_addresses() {
     std::vector<std::string> addresses;
@@ -30,7 +16,7 @@ std::vector<std::string> interface_addresses() {
     if (::getifaddrs(&interfaces) != 0) return addresses;
     for (const ifaddrs* entry = interfaces; entry != nullptr; entry = entry->ifa_next) {
         if (entry->ifa_addr == nullptr) continue;
-        auto text = address_text(*entry->ifa_addr);
+        auto text = procfs::address_text(*entry->ifa_addr);
         if (!text.empty() && !is_loopback(text) && !text.starts_with("fe80:"))
             addresses.push_back(std::move(text));
     }

@@ -53,14 +53,29 @@ std::vector<TcpSocket> read_tcp_table(const ProcessDir& process) {
     return parse_tcp_table(process.read("net/tcp").value_or("") + process.read("net/tcp6").value_or(""));
 }
 
-std::vector<std::uint64_t> socket_inodes(const ProcessDir& process) {
+std::optional<std::uint64_t> socket_inode(std::string_view link) {
     constexpr std::string_view prefix = "socket:[";
+    if (!link.starts_with(prefix)) return std::nullopt;
+    return parse_number<std::uint64_t>(link.substr(prefix.size(), link.size() - prefix.size() - 1));
+}
+
+std::string address_text(const sockaddr& address) {
+    std::array<char, INET6_ADDRSTRLEN> text{};
+    if (address.sa_family == AF_INET) {
+        ::inet_ntop(AF_INET, &reinterpret_cast<const sockaddr_in&>(address).sin_addr, text.data(),
+                    text.size());
+    } else if (address.sa_family == AF_INET6) {
+        ::inet_ntop(AF_INET6, &reinterpret_cast<const sockaddr_in6&>(address).sin6_addr, text.data(),
+                    text.size());
+    }
+    return text.data();
+}
+
+std::vector<std::uint64_t> socket_inodes(const ProcessDir& process) {
     std::vector<std::uint64_t> inodes;
     for (const int descriptor : list_numbered("fd", process.descriptor()).value_or(std::vector<int>{})) {
-        const auto target = read_link("fd/" + std::to_string(descriptor), process.descriptor()).value_or("");
-        if (!target.starts_with(prefix)) continue;
-        const auto digits = std::string_view(target).substr(prefix.size(), target.size() - prefix.size() - 1);
-        if (const auto inode = parse_number<std::uint64_t>(digits)) inodes.push_back(*inode);
+        const auto link = read_link("fd/" + std::to_string(descriptor), process.descriptor()).value_or("");
+        if (const auto inode = socket_inode(link)) inodes.push_back(*inode);
     }
     std::ranges::sort(inodes);
     return inodes;

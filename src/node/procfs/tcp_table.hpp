@@ -1,6 +1,9 @@
 #pragma once
 
+#include <sys/socket.h>
+
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,6 +27,12 @@ std::vector<TcpSocket> parse_tcp_table(std::string_view text);
 
 /// All sockets of a process's network namespace. This takes the kernel milliseconds.
 std::vector<TcpSocket> read_tcp_table(const ProcessDir& process);
+
+/// The inode in the target of a link under fd/, if that is a socket.
+std::optional<std::uint64_t> socket_inode(std::string_view link);
+
+/// Empty for a family other than IPv4 and IPv6.
+std::string address_text(const sockaddr& address);
 
 /// The inodes of the sockets that a process has open, sorted.
 std::vector<std::uint64_t> socket_inodes(const ProcessDir& process);

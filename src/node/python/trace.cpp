@@ -80,7 +80,7 @@ private:
         const Address code = witness<Address>(frame + layout_.frame_code).value_or(0) & ~tag_bits;
         const auto offset = instruction_offset(frame, code);
         if (!offset || !add_code(code)) return false;
-        if (has_started(frame, code, *offset)) segment.calls.push_back({code, *offset});
+        if (has_started(frame, code, *offset)) segment.calls.push_back({code, *offset, frame});
         return true;
     }
 

@@ -45,6 +45,7 @@ struct Trace {
     struct Call {
         Address code;  ///< A key of `codes`.
         int offset;    ///< Of the instruction, in bytes.
+        Address frame = 0;
     };
 
     std::vector<Call> calls;  ///< Innermost first.

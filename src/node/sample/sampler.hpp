@@ -5,12 +5,14 @@
 #include <vector>
 
 #include "base/clock.hpp"
+#include "model/extras.hpp"
 #include "model/process.hpp"
 
 namespace ranktop {
 
 struct SampleOptions {
     bool may_stop = true;  ///< Whether a running thread may be stopped for a moment to get an exact stack.
+    Extras extras;
 };
 
 /// Reads the processes of one host again and again, keeping what makes the next read cheap.

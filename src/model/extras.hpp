@@ -1,0 +1,16 @@
+#pragma once
+
+namespace ranktop {
+
+/// What is read only on request.
+struct Extras {
+    bool native = false;   ///< Native frames, and threads that have no others. A rank without Python frames
+                           ///< always has them.
+    bool locals = false;   ///< Variables.
+    bool strings = false;  ///< The text of strings and bytes among them, which may be secret.
+    bool tasks = false;    ///< Suspended asyncio tasks.
+
+    bool operator==(const Extras&) const = default;
+};
+
+}  // namespace ranktop
