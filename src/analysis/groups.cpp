@@ -5,6 +5,8 @@
 #include <tuple>
 #include <unordered_map>
 
+#include "analysis/steady_stacks.hpp"
+
 namespace ranktop {
 namespace {
 
@@ -51,6 +53,14 @@ std::optional<Hole> hole_of(const Process& process) {
     return Hole{process.state, reason_for_no_stack(process)};
 }
 
+std::vector<RankThread> leading_threads_of(const Group& group) {
+    std::vector<RankThread> threads;
+    for (const auto* rank : group.members) {
+        if (const auto* thread = rank->process->leading_thread()) threads.push_back({rank->number, thread});
+    }
+    return threads;
+}
+
 Group group_of_one(const Rank& rank) {
     Group group{.hole = hole_of(*rank.process), .still_for = rank.still_for};
     if (!group.hole) group.stack = rank.process->leading_thread()->stack;
@@ -62,19 +72,18 @@ std::vector<Group> group_ranks(const Snapshot& snapshot) {
     std::vector<Group> groups;
     std::unordered_map<Stack, std::size_t> by_stack;
     std::map<std::tuple<State, std::string, std::string>, std::size_t> by_hole;
-    const auto index_for = [&](const Process& process) {
-        if (auto hole = hole_of(process)) {
-            std::tuple key{hole->state, std::move(hole->reason.cause), std::move(hole->reason.remedy)};
-            return by_hole.try_emplace(std::move(key), groups.size()).first->second;
-        }
-        return by_stack.try_emplace(process.leading_thread()->stack, groups.size()).first->second;
-    };
+    SteadyStacks steady;
     for (const auto& rank : snapshot.ranks) {
-        if (const auto index = index_for(*rank.process); index < groups.size()) {
-            add_member(groups[index], rank);
-        } else {
-            groups.push_back(group_of_one(rank));
-        }
+        auto hole = hole_of(*rank.process);
+        auto stack = hole ? Stack() : steady.of(rank.process->leading_thread()->stack);
+        const auto index =
+            hole ? by_hole.try_emplace({hole->state, hole->reason.cause, hole->reason.remedy}, groups.size())
+                       .first->second
+                 : by_stack.try_emplace(stack, groups.size()).first->second;
+        if (index == groups.size())
+            groups.push_back(
+                {.stack = std::move(stack), .hole = std::move(hole), .still_for = rank.still_for});
+        add_member(groups[index], rank);
     }
     std::ranges::sort(groups, {}, largest_first);
     mark_odd(groups);

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "analysis/variables.hpp"
 #include "model/rank_set.hpp"
 #include "model/snapshot.hpp"
 
@@ -16,12 +17,12 @@ struct Hole {
     bool operator==(const Hole&) const = default;
 };
 
-/// Ranks whose leading threads have the same stack, or that lack one for the same reason. It points into
-/// the snapshot it was made from.
+/// Ranks whose leading threads have the same steady stack, or that lack one for the same reason. It points
+/// into the snapshot it was made from.
 struct Group {
     RankSet ranks;
     std::vector<const Rank*> members;  ///< In rank order, and never empty.
-    Stack stack;                       ///< Empty for a hole.
+    Stack stack;                       ///< The steady one. Empty for a hole.
     std::optional<Hole> hole;
     Duration still_for{};  ///< How long no member has moved.
     bool odd = false;      ///< At most half the size of the largest, while most ranks are in larger groups.
@@ -33,8 +34,11 @@ std::vector<Group> group_ranks(const Snapshot& snapshot);
 /// The same, with holes after all groups that have a stack.
 std::vector<Group> group_ranks_holes_last(const Snapshot& snapshot);
 
-/// The group that `rank` would form alone.
+/// The group that `rank` would form alone, with its whole stack.
 Group group_of_one(const Rank& rank);
+
+/// The threads whose stack the group is named for. None for a hole.
+std::vector<RankThread> leading_threads_of(const Group& group);
 
 /// Nothing if the process has a stack.
 std::optional<Hole> hole_of(const Process& process);

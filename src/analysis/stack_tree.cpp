@@ -51,19 +51,6 @@ std::vector<Bundle> split_at(std::size_t depth, const Bundle& bundle, std::span<
     return parts;
 }
 
-RankSet without(const RankSet& whole, const RankSet& subset) {
-    RankSet rest;
-    auto taken = subset.ranges().begin();
-    for (auto range : whole.ranges()) {
-        for (; taken != subset.ranges().end() && taken->first <= range.last; ++taken) {
-            if (range.first < taken->first) rest.insert({range.first, taken->first - 1});
-            range.first = taken->last + 1;
-        }
-        if (range.first <= range.last) rest.insert(range);
-    }
-    return rest;
-}
-
 }  // namespace
 
 StackTree::StackTree(std::span<const Group> groups) : leaf_of_group_(groups.size()) {
@@ -109,7 +96,7 @@ std::vector<Parting> StackTree::partings(std::size_t group, std::size_t most) co
     std::vector<Parting> found;
     for (const auto index : path) {
         const auto& branch = branches_[index];
-        found.push_back({branch.begin, without(branches_[branch.parent].ranks, branch.ranks)});
+        found.push_back({branch.begin, branches_[branch.parent].ranks.without(branch.ranks)});
     }
     return found;
 }

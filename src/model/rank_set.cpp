@@ -52,6 +52,19 @@ void RankSet::assign(std::vector<Range> ranges) {
     for (const auto range : ranges) insert(range);
 }
 
+RankSet RankSet::without(const RankSet& subset) const {
+    RankSet rest;
+    auto taken = subset.ranges_.begin();
+    for (auto range : ranges_) {
+        for (; taken != subset.ranges_.end() && taken->first <= range.last; ++taken) {
+            if (range.first < taken->first) rest.insert({range.first, taken->first - 1});
+            range.first = taken->last + 1;
+        }
+        if (range.first <= range.last) rest.insert(range);
+    }
+    return rest;
+}
+
 bool RankSet::contains(int rank) const {
     const auto range = std::ranges::lower_bound(ranges_, rank, {}, &Range::last);
     return range != ranges_.end() && range->first <= rank;

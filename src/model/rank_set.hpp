@@ -31,6 +31,7 @@ public:
     void insert(Range range);
     void insert(const RankSet& other);
 
+    [[nodiscard]] RankSet without(const RankSet& subset) const;
     [[nodiscard]] bool contains(int rank) const;
     [[nodiscard]] bool empty() const { return ranges_.empty(); }
     [[nodiscard]] std::size_t size() const;

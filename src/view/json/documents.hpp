@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "model/snapshot.hpp"
 
@@ -9,6 +11,10 @@ namespace ranktop {
 
 /// What `once --format json` prints: one line, with its newline.
 std::string snapshot_json(const Snapshot& snapshot);
+
+/// The same in pieces, as a large job's is too long to hold. It stops at the sink's first error.
+using JsonSink = std::function<Result<>(std::string_view)>;
+Result<> write_snapshot_json(const Snapshot& snapshot, const JsonSink& sink);
 
 /// What `jobs --format json` prints: one line, with its newline.
 std::string jobs_json(std::span<const Job> jobs);

@@ -1,6 +1,7 @@
 #include "view/json/json_writer.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/core.h>
 
@@ -42,8 +43,12 @@ JsonWriter& JsonWriter::string(std::string_view text) {
     return close('"');
 }
 
+JsonWriter& JsonWriter::value(double number) {
+    return std::isfinite(number) ? raw(fmt::format("{}", number)) : null();
+}
+
 JsonWriter& JsonWriter::seconds(double seconds) {
-    return raw(fmt::format("{:.3f}", seconds));
+    return std::isfinite(seconds) ? raw(fmt::format("{:.3f}", seconds)) : null();
 }
 
 JsonWriter& JsonWriter::raw(std::string_view json) {

@@ -28,6 +28,9 @@ public:
     JsonWriter& value(bool truth) { return raw(truth ? "true" : "false"); }
     JsonWriter& value(std::integral auto number) { return raw(std::to_string(number)); }
 
+    /// Null unless it is finite.
+    JsonWriter& value(double number);
+
     /// Seconds, to the millisecond.
     JsonWriter& seconds(double seconds);
 
@@ -38,6 +41,10 @@ public:
 
     /// A value that is JSON already.
     JsonWriter& raw(std::string_view json);
+
+    /// What has been written since the last `clear`, which leaves the writer where it is in the document.
+    [[nodiscard]] std::string_view text() const { return json_; }
+    void clear() { json_.clear(); }
 
     [[nodiscard]] std::string take() && { return std::move(json_); }
 

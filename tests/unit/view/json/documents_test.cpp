@@ -41,7 +41,7 @@ TEST(Json, ASnapshotHasEveryRankAndAGroupForEachHole) {
         R"("problems":[{"cause":"late","remedy":null}],"ranks":[)"
         R"({"rank":0,"host":"n1","still_seconds":1.500,"pid":100,"state":"sleeping","error":null,)"
         R"("rss_bytes":1610612736,"command":"python train.py","python_version":"3.12.1","threads":[)"
-        R"({"tid":100,"name":"MainThread","main":true,"gil":false,"gap":null,)" +
+        R"({"tid":100,"name":"MainThread","main":true,"gil":false,"gap":null,"wait":null,)" +
             frames +
             R"(}],"children":[]},{"rank":1,"host":"n1","still_seconds":0.000,"pid":null,"state":"unreachable",)" +
             error +

@@ -1,0 +1,68 @@
+#include "analysis/variables.hpp"
+
+#include <algorithm>
+#include <map>
+#include <string_view>
+#include <tuple>
+#include <unordered_map>
+#include <utility>
+
+namespace ranktop {
+namespace {
+
+struct Tally {
+    Spread spread;
+    RankSet ranks;
+    std::unordered_map<std::string_view, std::size_t> by_value;
+
+    void add(const Variable& variable, int rank) {
+        const auto [entry, is_new] = by_value.try_emplace(variable.value, spread.values.size());
+        if (is_new) spread.values.push_back({.variable = &variable});
+        spread.values[entry->second].ranks.insert(rank);
+        ranks.insert(rank);
+    }
+};
+
+}  // namespace
+
+std::vector<std::size_t> python_depths(const Stack& stack) {
+    std::vector<std::size_t> depths;
+    const auto frames = stack.frames();
+    for (std::size_t depth = 0; depth < frames.size(); ++depth) {
+        if (frames[depth]->kind == FrameKind::python) depths.push_back(depth);
+    }
+    return depths;
+}
+
+std::vector<Spread> spread_variables(const Stack& stack, std::span<const RankThread> threads) {
+    if (std::ranges::all_of(threads, [](const RankThread& one) { return one.thread->variables.empty(); }))
+        return {};
+    const auto depths = python_depths(stack);
+    std::vector<Tally> tallies;
+    std::map<std::tuple<int, Scope, std::string_view>, std::size_t> by_name;
+    RankSet read;
+    for (const auto& [rank, thread] : threads) {
+        for (const auto& variable : thread->variables) {
+            if (variable.frame < 0 || std::cmp_greater_equal(variable.frame, depths.size())) continue;
+            const auto [entry, is_new] =
+                by_name.try_emplace({variable.frame, variable.scope, variable.name}, tallies.size());
+            if (is_new) tallies.push_back({.spread = {.depth = depths[variable.frame]}});
+            tallies[entry->second].add(variable, rank);
+        }
+        if (!thread->variables.empty()) read.insert(rank);
+    }
+
+    std::vector<Spread> spreads;
+    spreads.reserve(tallies.size());
+    for (auto& tally : tallies) {
+        tally.spread.unset = read.without(tally.ranks);
+        std::ranges::stable_sort(tally.spread.values, std::greater{},
+                                 [](const Spread::Value& value) { return value.ranks.size(); });
+        spreads.push_back(std::move(tally.spread));
+    }
+    std::ranges::stable_sort(spreads, {},
+                             [](const Spread& spread) { return std::pair(spread.depth, !spread.differs()); });
+    return spreads;
+}
+
+}  // namespace ranktop
