@@ -23,7 +23,7 @@ ranktop_layer(node/target ranktop_node_procfs)
 ranktop_layer(node/python ranktop_node_target)
 ranktop_layer(node/wait ranktop_node_target)
 ranktop_layer(node/sample ranktop_node_python ranktop_node_wait)
-ranktop_layer(node/discover ranktop_node_target ranktop_launch)
+ranktop_layer(node/discover ranktop_node_sample ranktop_launch)
 ranktop_layer(node/agent ranktop_node_sample ranktop_node_discover ranktop_wire)
 
 ranktop_layer(slurm ranktop_model)
@@ -40,12 +40,18 @@ target_link_options(ranktop-agent PRIVATE $<$<CONFIG:Release>:-s>)
 set(agent_file ${CMAKE_CURRENT_BINARY_DIR}/ranktop-agent)
 set_target_properties(ranktop-agent PROPERTIES SKIP_BUILD_RPATH ON)
 
+add_library(ranktop-shim MODULE node/shim/main.cpp)
+target_compile_options(ranktop-shim PRIVATE -fno-exceptions -fno-stack-protector)
+target_link_options(ranktop-shim PRIVATE -nostdlib -s)
+set_target_properties(ranktop-shim PROPERTIES PREFIX "" SKIP_BUILD_RPATH ON)
+set(shim_file ${CMAKE_CURRENT_BINARY_DIR}/ranktop-shim.so)
+
 ranktop_layer(cli ranktop_fleet ranktop_view_json ranktop_view_tui CLI11::CLI11)
-add_dependencies(ranktop_cli ranktop-agent)
+add_dependencies(ranktop_cli ranktop-agent ranktop-shim)
 file(GLOB demo_files cli/demo/*.py)
 set_source_files_properties(cli/embedded.cpp PROPERTIES
-    OBJECT_DEPENDS "${agent_file};${demo_files}"
-    COMPILE_DEFINITIONS "RANKTOP_AGENT_FILE=\"${agent_file}\";RANKTOP_DEMO_FOLDER=\"${CMAKE_CURRENT_SOURCE_DIR}/cli/demo\"")
+    OBJECT_DEPENDS "${agent_file};${shim_file};${demo_files}"
+    COMPILE_DEFINITIONS "RANKTOP_AGENT_FILE=\"${agent_file}\";RANKTOP_SHIM_FILE=\"${shim_file}\";RANKTOP_DEMO_FOLDER=\"${CMAKE_CURRENT_SOURCE_DIR}/cli/demo\"")
 set_source_files_properties(cli/command_line.cpp PROPERTIES COMPILE_DEFINITIONS "RANKTOP_VERSION=\"${PROJECT_VERSION}\"")
 
 add_executable(ranktop cli/main.cpp)

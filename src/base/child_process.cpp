@@ -34,14 +34,6 @@ Fd non_blocking(Fd descriptor) {
     return descriptor;
 }
 
-std::vector<char*> c_strings(const std::vector<std::string>& strings) {
-    std::vector<char*> pointers;
-    pointers.reserve(strings.size() + 1);
-    for (const auto& text : strings) pointers.push_back(const_cast<char*>(text.c_str()));
-    pointers.push_back(nullptr);
-    return pointers;
-}
-
 Result<int> spawn(const Command& command, std::array<int, 3> streams) {
     posix_spawn_file_actions_t actions;
     ::posix_spawn_file_actions_init(&actions);
@@ -203,6 +195,14 @@ Result<CommandResult> run_command(EventLoop& loop, const Command& command, Deadl
     if (!loop.run_until([&] { return exited; }, deadline))
         return fail_errno(command.words.front(), ETIMEDOUT);
     return result;
+}
+
+std::vector<char*> c_strings(const std::vector<std::string>& strings) {
+    std::vector<char*> pointers;
+    pointers.reserve(strings.size() + 1);
+    for (const auto& text : strings) pointers.push_back(const_cast<char*>(text.c_str()));
+    pointers.push_back(nullptr);
+    return pointers;
 }
 
 std::optional<std::string> find_program(std::string_view name) {

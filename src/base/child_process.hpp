@@ -76,6 +76,9 @@ struct CommandResult {
 /// Runs a command to its end while the loop goes on. Fails with ETIMEDOUT at the deadline.
 Result<CommandResult> run_command(EventLoop& loop, const Command& command, Deadline deadline);
 
+/// The list that exec takes. It points into `strings`.
+std::vector<char*> c_strings(const std::vector<std::string>& strings);
+
 /// The file that PATH gives for a program's name.
 std::optional<std::string> find_program(std::string_view name);
 

@@ -20,6 +20,7 @@ Without a terminal, 'ranktop' acts as 'ranktop once'. On the screen, ? lists the
 constexpr const char* once_examples = R"(Examples:
   ranktop once                    the stacks of your job, grouped
   ranktop once --threads          with other threads and child processes
+  ranktop once --native --locals  with C and C++ frames, and variables
   ranktop once --ranks 0-3,8 --details
   ranktop once --pid 4121 --format json
 
@@ -28,6 +29,16 @@ Exits with 0 if any rank was read, and otherwise with 1.)";
 constexpr const char* jobs_examples = R"(Examples:
   ranktop jobs                    your jobs here and in Slurm
   ranktop jobs --hosts node[01-04] --format json)";
+
+constexpr const char* run_examples = R"(Usage: ranktop run -- COMMAND [ARGUMENT...]
+
+Examples:
+  ranktop run -- torchrun --nproc-per-node 8 train.py
+  mpirun -n 64 ranktop run -- python train.py
+  srun ranktop run -- ./solver
+
+Needed only where kernel.yama.ptrace_scope is 1, as on Ubuntu. Any process of yours may then read and
+trace the command and its children, as it could at scope 0. Other users gain nothing.)";
 
 constexpr const char* demo_examples = R"(Examples:
   ranktop demo                    on the live screen
@@ -58,6 +69,7 @@ public:
             ->group(group);
         value(app, "--rsh", "COMMAND", typed_.rsh,
               "Reach hosts by this, not ssh or srun: 'kubectl exec -i {host} --'");
+        app.add_flag_callback("--sudo", [this] { options_.sudo = true; }, "Run the agents under 'sudo -n'");
     }
 
     void stacks(CLI::App& app) {
@@ -117,6 +129,16 @@ private:
     TypedValues::Text ignored_;
 };
 
+/// Moves the command that `run` starts out of CLI11's sight, and returns how many arguments are left.
+int take_command(std::span<const char* const> arguments, std::vector<std::string>& command) {
+    const bool without_dashes =
+        arguments.size() > 2 && std::string_view(arguments[1]) == "run" && arguments[2][0] != '-';
+    const auto end =
+        without_dashes ? arguments.begin() + 2 : std::ranges::find(arguments, std::string_view("--"));
+    if (end != arguments.end()) command.assign(without_dashes ? end : end + 1, arguments.end());
+    return static_cast<int>(end - arguments.begin());
+}
+
 }  // namespace
 
 std::expected<Options, ExitCode> parse_command_line(int count, const char* const* arguments) {
@@ -134,19 +156,26 @@ std::expected<Options, ExitCode> parse_command_line(int count, const char* const
     };
     auto* once = add_verb("once", Options::Verb::once, "Print one snapshot of a job's stacks", once_examples);
     auto* jobs = add_verb("jobs", Options::Verb::jobs, "List the jobs that can be found", jobs_examples);
+    auto* run = add_verb("run", Options::Verb::run,
+                         "Start a command so that you may read it where ptrace is restricted", run_examples);
     auto* demo = add_verb("demo", Options::Verb::demo, "Start a small job that hangs, show it, and clean up",
                           demo_examples);
     for (auto* verb : {&app, once, demo}) declare.stacks(*verb);
     Declarer::value(*once, "--repeat", "N", typed.repeat,
                     "Print N snapshots, --refresh apart; as JSON, one per line");
-    for (auto* verb : {&app, once, jobs, demo}) declare.general(*verb);
+    for (auto* verb : {&app, once, jobs, run, demo}) declare.general(*verb);
     for (auto* verb : {&app, once, jobs}) declare.choice(*verb);
 
     try {
-        app.parse(count, arguments);
+        app.parse(take_command(std::span(arguments, count), options.command), arguments);
     } catch (const CLI::ParseError& error) {
         if (error.get_exit_code() == 0) return std::unexpected(static_cast<ExitCode>(app.exit(error)));
         report({error.what(), "see 'ranktop --help'"});
+        return std::unexpected(exit_bad_usage);
+    }
+    if ((options.verb == Options::Verb::run) == options.command.empty()) {
+        report({"'run' takes a command after --, and nothing else does",
+                "write it like: ranktop run -- python train.py"});
         return std::unexpected(exit_bad_usage);
     }
     if (const auto applied = apply_values(typed, options); !applied) {

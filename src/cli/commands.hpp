@@ -13,4 +13,7 @@ Result<> run_once(EventLoop& loop, const Options& options);
 Result<> run_jobs(EventLoop& loop, const Options& options);
 Result<> run_demo(EventLoop& loop, const Options& options);
 
+/// `ranktop run`: becomes the command. It returns, with an exit code, only if that fails.
+int become_readable_command(const std::vector<std::string>& command);
+
 }  // namespace ranktop::cli

@@ -7,6 +7,7 @@
 // NOLINTEND(bugprone-macro-parentheses)
 
 RANKTOP_EMBED(agent, RANKTOP_AGENT_FILE)
+RANKTOP_EMBED(shim, RANKTOP_SHIM_FILE)
 RANKTOP_EMBED(launch, RANKTOP_DEMO_FOLDER "/launch.py")
 RANKTOP_EMBED(train, RANKTOP_DEMO_FOLDER "/train.py")
 RANKTOP_EMBED(collectives, RANKTOP_DEMO_FOLDER "/collectives.py")
@@ -15,6 +16,10 @@ namespace ranktop::cli {
 
 std::string_view agent_image() {
     return {agent_begin, agent_end};
+}
+
+std::string_view shim_image() {
+    return {shim_begin, shim_end};
 }
 
 std::vector<EmbeddedFile> demo_files() {

@@ -12,6 +12,7 @@ struct EmbeddedFile {
 };
 
 std::string_view agent_image();
+std::string_view shim_image();
 std::vector<EmbeddedFile> demo_files();
 
 }  // namespace ranktop::cli

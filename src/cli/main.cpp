@@ -12,7 +12,7 @@ Result<> run_verb(EventLoop& loop, const Options& options) {
         case Options::Verb::once: return run_once(loop, options);
         case Options::Verb::jobs: return run_jobs(loop, options);
         case Options::Verb::demo: return run_demo(loop, options);
-        case Options::Verb::live: break;
+        default: break;
     }
     return run_live(loop, options);
 }
@@ -23,6 +23,8 @@ bool is_ignored(int signal) {
 }
 
 int run(const Options& options) {
+    // Before anything that the command would inherit.
+    if (options.verb == Options::Verb::run) return become_readable_command(options.command);
     // A pipe to an agent may close at any time, and children must be waited for whatever our parent chose.
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGCHLD, SIG_DFL);

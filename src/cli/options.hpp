@@ -15,12 +15,13 @@ enum ExitCode : int { exit_done = 0, exit_failed = 1, exit_bad_usage = 2 };
 enum class Format { text, json };
 
 struct Options {
-    enum class Verb { live, once, jobs, demo };
+    enum class Verb { live, once, jobs, run, demo };
 
     Verb verb = Verb::live;
     fleet::Selection selection;
     RankSet ranks;
     std::vector<std::string> rsh;
+    std::vector<std::string> command;  ///< What `run` starts.
     Format format = Format::text;
     Duration timeout = std::chrono::seconds(10);
     Duration refresh = std::chrono::seconds(1);
@@ -28,6 +29,7 @@ struct Options {
     bool threads = false;
     bool details = false;
     bool may_stop = true;
+    bool sudo = false;
     Extras extras;
 };
 

@@ -35,7 +35,10 @@ std::vector<Job> summaries(const fleet::SearchResult& found) {
 
 Session::Session(EventLoop& loop, const Options& options)
     : options_(options),
-      fleet_(loop, {.agent_image = agent_image(), .rsh = options.rsh, .timeout = options.timeout}),
+      fleet_(loop, {.agent_image = agent_image(),
+                    .rsh = options.rsh,
+                    .timeout = options.timeout,
+                    .privilege = options.sudo ? fleet::Privilege::sudo : fleet::Privilege::user}),
       explorer_(fleet_) {}
 
 Result<std::vector<Job>> Session::list_jobs() {

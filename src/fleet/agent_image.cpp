@@ -20,7 +20,7 @@ namespace {
 constexpr std::string_view script_template = R"sh({{
 PATH=$PATH:/usr/bin:/bin; umask 077; export {marker}=1
 say() {{ printf '\n{mark}!%s\n' "$*"; }}
-say here "$SLURMD_NODENAME"
+say here "${{1:-$SLURMD_NODENAME}}"
 machine=$(uname -m); [ "$machine" = {machine} ] || {{ say arch "$machine"; exit 0; }}
 f=/proc/self/fd/7
 for d in /dev/shm "$XDG_RUNTIME_DIR" "$TMPDIR" /tmp /var/tmp "$HOME" .; do

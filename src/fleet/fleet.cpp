@@ -92,15 +92,18 @@ std::vector<const Host*> Fleet::reach(const slurm::Allocation& allocation) {
 
 void Fleet::connect(Host& host) {
     if (host.route == Route::srun) host.route = Route::ssh;
-    if (host.route == Route::local) {
+    if (host.route == Route::local && options_.privilege == Privilege::user) {
         const auto command = image_.command_here();
         if (command && open_link({&host}, *command, Link::Start::agent)) return;
     }
-    const auto command = host.route == Route::local ? local_shell_command()
-                         : host.route == Route::rsh ? rsh_command(options_.rsh, host.name)
-                                                    : ssh_command(host.name, options_.timeout);
+    const auto command = host.route == Route::local ? local_shell_command(options_.privilege)
+                         : host.route == Route::rsh
+                             ? rsh_command(options_.rsh, host.name, options_.privilege)
+                             : ssh_command(host.name, options_.timeout, options_.privilege);
     if (const auto opened = open_link({&host}, command, Link::Start::script_on_input); !opened) {
-        host.fail({opened.error().cause, "install it, or give another way in with --rsh"});
+        host.fail({opened.error().cause, host.route == Route::local
+                                             ? "install it"
+                                             : "install it, or give another way in with --rsh"});
     }
 }
 
@@ -111,7 +114,7 @@ void Fleet::connect_by_srun(const std::string& job, const std::vector<Host*>& ho
         host->allocation = job;
         nodes.push_back(host->name);
     }
-    if (open_link(hosts, srun_command(job, nodes, image_.script(), options_.timeout),
+    if (open_link(hosts, srun_command(job, nodes, image_.script(), options_.timeout, options_.privilege),
                   Link::Start::script_as_tasks))
         return;
     for (auto* host : hosts) connect(*host);
@@ -175,6 +178,7 @@ void Fleet::release(const std::function<bool(const Host&)>& needed) {
 
 std::uint64_t Fleet::ask(wire::Request request, std::function<bool(const Host&)> wanted) {
     request.sequence = ++sequence_;
+    request.for_sudo_user = options_.privilege == Privilege::sudo;
     request_ = std::make_shared<const std::string>(wire::to_lines(wire::encode(request)));
     wanted_ = std::move(wanted);
     asked_at_ = Clock::now();

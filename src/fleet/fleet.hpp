@@ -16,6 +16,7 @@ struct FleetOptions {
     std::string_view agent_image;
     std::vector<std::string> rsh;  ///< Takes the place of both ssh and srun.
     Duration timeout;              ///< How long a host may take to start its agent, or to answer.
+    Privilege privilege = Privilege::user;
 };
 
 /// One lasting agent per host. Nothing here blocks but `wait` and the destructor.

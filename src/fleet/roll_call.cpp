@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "model/host_list.hpp"
+#include "model/steady_stack.hpp"
 
 namespace ranktop::fleet {
 namespace {
@@ -144,7 +145,7 @@ std::vector<Rank> RollCall::call(const FoundJob& job, int size, const RankSet& w
 Rank RollCall::note_present(int number, const Host& host, std::shared_ptr<const Process> process) {
     auto& record = records_[number];
     const auto* thread = process->leading_thread();
-    auto stack = thread == nullptr ? Stack() : thread->stack;
+    auto stack = thread == nullptr ? Stack() : steady_stack(thread->stack);
     if (stack.empty() || stack != record.stack || process->pid != record.pid)
         record.still_since = host.answered_at;
     record.stack = std::move(stack);

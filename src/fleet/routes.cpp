@@ -24,6 +24,8 @@ constexpr std::string_view check_host = "check that the host is up and can be re
 constexpr std::array known_failures{
     KnownFailure{"GLIBC_", "its C library is older than this build of ranktop needs",
                  "build ranktop on that system"},
+    KnownFailure{"password is required", "sudo wants a password, and ranktop never asks for one",
+                 "--sudo needs sudo without a password; without root, start the job with 'ranktop run'"},
     KnownFailure{"Connection refused", "the connection was refused", other_way_in},
     KnownFailure{"Could not resolve hostname", "the name is not known", "check its spelling"},
     KnownFailure{"timed out", "the connection timed out", check_host},
@@ -41,7 +43,9 @@ long whole_seconds(Duration duration) {
     return std::max(1L, std::lround(std::ceil(to_seconds(duration))));
 }
 
-Command marked(std::vector<std::string> words) {
+Command ending_in_shell(std::vector<std::string> words, Privilege privilege) {
+    if (privilege == Privilege::sudo) words.insert(words.end(), {"sudo", "-n"});
+    words.emplace_back(words.empty() ? "/bin/sh" : "sh");
     Command command{.words = std::move(words)};
     command.environment.set(own_process_variable, "1");
     // Without a terminal, ssh would ask through a window instead.
@@ -52,19 +56,20 @@ Command marked(std::vector<std::string> words) {
 
 }  // namespace
 
-Command local_shell_command() {
-    return marked({"/bin/sh"});
+Command local_shell_command(Privilege privilege) {
+    return ending_in_shell({}, privilege);
 }
 
-Command ssh_command(const std::string& host, Duration timeout) {
+Command ssh_command(const std::string& host, Duration timeout, Privilege privilege) {
     // These override only what would prompt, garble the stream, open a port, or make the user's later logins
     // depend on ours. A shared connection that is already open is still used.
-    return marked({"ssh", "-T", "-x", "-a", "-oBatchMode=yes", "-oClearAllForwardings=yes",
-                   "-oControlMaster=no", "-oRemoteCommand=none", "-oServerAliveInterval=15",
-                   fmt::format("-oConnectTimeout={}", whole_seconds(timeout)), "--", host, "sh"});
+    return ending_in_shell({"ssh", "-T", "-x", "-a", "-oBatchMode=yes", "-oClearAllForwardings=yes",
+                            "-oControlMaster=no", "-oRemoteCommand=none", "-oServerAliveInterval=15",
+                            fmt::format("-oConnectTimeout={}", whole_seconds(timeout)), "--", host},
+                           privilege);
 }
 
-Command rsh_command(const std::vector<std::string>& words, const std::string& host) {
+Command rsh_command(const std::vector<std::string>& words, const std::string& host, Privilege privilege) {
     constexpr std::string_view placeholder = "{host}";
     auto filled = words;
     for (auto& word : filled) {
@@ -74,12 +79,11 @@ Command rsh_command(const std::vector<std::string>& words, const std::string& ho
         }
     }
     if (filled == words) filled.push_back(host);
-    filled.emplace_back("sh");
-    return marked(std::move(filled));
+    return ending_in_shell(std::move(filled), privilege);
 }
 
 Command srun_command(const std::string& job, const std::vector<std::string>& nodes, const std::string& script,
-                     Duration timeout) {
+                     Duration timeout, Privilege privilege) {
     const auto leader_and_group = split(job, '+');
     // --whole and --mem=0 share all that the job holds rather than one CPU, on which a rank may spin. The
     // next three keep one node's trouble from ending the other nodes' agents.
@@ -102,8 +106,11 @@ Command srun_command(const std::string& job, const std::vector<std::string>& nod
                                    "--quiet",
                                    fmt::format("--immediate={}", whole_seconds(timeout / 3)),
                                    "/bin/sh",
-                                   "-c",
-                                   script});
+                                   "-c"});
+    // sudo drops the variable that names the node.
+    if (privilege == Privilege::sudo)
+        command.words.emplace_back(R"(exec sudo -n sh -c "$0" sh "$SLURMD_NODENAME")");
+    command.words.push_back(script);
     if (leader_and_group.size() == 2)
         command.words.insert(command.words.begin() + 1,
                              fmt::format("--het-group={}", leader_and_group.back()));

@@ -9,20 +9,21 @@
 namespace ranktop::fleet {
 
 enum class Route { local, ssh, rsh, srun };
+enum class Privilege { user, sudo };
 
 // The remote command is the one word `sh`, with the script on its input. That means the same to csh as to
 // bash, and to ssh, which passes it through a shell, as to `kubectl exec`, which does not.
 
-Command local_shell_command();
-Command ssh_command(const std::string& host, Duration timeout);
+Command local_shell_command(Privilege privilege);
+Command ssh_command(const std::string& host, Duration timeout, Privilege privilege);
 
 /// `{host}` in any word stands for the host. If none has it, the host comes after the last.
-Command rsh_command(const std::vector<std::string>& words, const std::string& host);
+Command rsh_command(const std::vector<std::string>& words, const std::string& host, Privilege privilege);
 
 /// One step beside the job's own, with one task on each of `nodes`. `job` is a number, or `12+1` for a
 /// component of a heterogeneous job. Its output lines start with the task's number.
 Command srun_command(const std::string& job, const std::vector<std::string>& nodes, const std::string& script,
-                     Duration timeout);
+                     Duration timeout, Privilege privilege);
 
 // These errors do not name the host, so that hosts that fail alike can be reported together.
 

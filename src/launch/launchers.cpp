@@ -157,6 +157,15 @@ std::vector<Claim> read_claims(const Environment& environment) {
     return claims;
 }
 
+Claim spawn_claim(int index, std::optional<int> count, std::string parent) {
+    static constexpr Launcher spawn{.name = "spawn"};
+    return {.launcher = &spawn,
+            .rank = index,
+            .size = count,
+            .local_size = count,
+            .identity = {.label = std::move(parent)}};
+}
+
 Identity prterun_identity(std::string_view host, int pid) {
     return {.label = "prterun",
             .host = std::string(host),

@@ -54,6 +54,9 @@ struct Claim {
 /// not numbers, or that put a rank beyond the size, make no claim.
 std::vector<Claim> read_claims(const Environment& environment);
 
+/// For a child of `torch.multiprocessing.spawn`, which sets no variables. `parent` is a key of its parent's.
+Claim spawn_claim(int index, std::optional<int> count, std::string parent);
+
 /// Open MPI 5 names a job after the host and pid of its launcher.
 Identity prterun_identity(std::string_view host, int pid);
 

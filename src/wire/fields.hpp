@@ -40,8 +40,8 @@ RANKTOP_FIELDS(Leads, hosts, peers, candidates)
 RANKTOP_FIELDS(Sighting, keys, outer_keys, launcher, weak, names_launcher, size, local_size, command,
                launcher_command, launcher_pids, allocation, slurm_job, ranks, wrappers, rankfile, placement,
                leads)
-RANKTOP_FIELDS(Request, sequence, keys, pids, pid_machine, ranks, accept_inner, want_leads, want_source,
-               may_stop, extras, budget_ms)
+RANKTOP_FIELDS(Request, sequence, keys, pids, pid_machine, ranks, accept_inner, for_sudo_user, want_leads,
+               want_source, may_stop, extras, budget_ms)
 
 #undef RANKTOP_FIELDS
 

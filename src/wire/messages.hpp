@@ -27,6 +27,8 @@ struct Request {
     std::vector<RankSet::Range> ranks;  ///< Empty for all.
     bool accept_inner =
         false;  ///< Whether a job that was launched inside the one of `keys` may stand for it.
+    bool for_sudo_user =
+        false;  ///< Whether to look at the jobs of the user who ran sudo, rather than at all.
     bool want_leads = true;
     bool want_source = false;
     bool may_stop = true;

@@ -1,11 +1,12 @@
 """Things that go wrong on clusters. Each is undone after the test, or sooner by calling what it returns."""
 
 import re
+import shlex
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
-from support.lab import Lab
+from support.lab import HOSTS, Lab
 from support.needs import require_program
 from support.waiting import wait_until
 
@@ -61,6 +62,16 @@ def print_at_login(
 ) -> Repair:
     """Has bash and csh run `script` before every command that comes by ssh."""
     return _rewrite(lab, {lab.home(user) / name: script + "\n" for name in (".bashrc", ".cshrc")})
+
+
+def set_sudo_rule(lab: Lab, rule: str) -> None:
+    """Makes `rule` the only one in /etc/sudoers.d on all hosts."""
+    require_program("sudo")
+    for host in HOSTS:
+        script = (
+            f"mount -t tmpfs -o mode=755 tmpfs /etc/sudoers.d; echo {shlex.quote(rule)} >/etc/sudoers.d/lab"
+        )
+        _break(lab, host, script, "umount /etc/sudoers.d")
 
 
 def _rewrite(lab: Lab, texts: dict[Path, str]) -> Repair:

@@ -1,8 +1,11 @@
 #include "node/agent/surveyor.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "base/shell.hpp"
+#include "base/text.hpp"
 #include "node/discover/describe.hpp"
 #include "node/discover/leads.hpp"
 
@@ -13,11 +16,16 @@ bool share_one(const std::vector<std::string>& some, const std::vector<std::stri
     return std::ranges::find_first_of(some, others) != some.end();
 }
 
+uid_t user_for(const wire::Request& request) {
+    if (!request.for_sudo_user) return ::geteuid();
+    return parse_number<uid_t>(Environment::of_this_process().text("SUDO_UID")).value_or(::geteuid());
+}
+
 }  // namespace
 
 std::vector<Sighting> Surveyor::survey(const wire::Request& request) {
     const auto pids = request.pid_machine == host_.machine ? request.pids : std::vector<int>{};
-    table_.refresh(pids);
+    table_.refresh(user_for(request), pids);
     const auto jobs = finder_.find(table_, pids);
 
     std::vector<Sighting> sightings;

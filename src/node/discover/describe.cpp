@@ -5,6 +5,7 @@
 #include "base/shell.hpp"
 #include "launch/allocation.hpp"
 #include "launch/arguments.hpp"
+#include "node/discover/this_host.hpp"
 
 namespace ranktop::discover {
 namespace {
@@ -18,7 +19,7 @@ void describe_launchers(const LocalJob& job, const HostIdentity& host, Sighting&
         const auto kind = launcher->program.launcher;
         if (kind == "openmpi")
             sighting.keys.push_back(launch::prterun_identity(host.name, launcher->pid()).key());
-        sighting.keys.push_back(process_key(*launcher, host));
+        sighting.keys.push_back(process_key(launcher->stat.id(), host));
         if (kind != "torchrun") continue;
         const auto rendezvous = launch::read_launch_plan(launcher->arguments).rendezvous;
         if (!rendezvous.empty()) sighting.keys.push_back(rendezvous.key());
@@ -40,6 +41,11 @@ int expected_here(const LocalJob& job) {
     return std::max(count, static_cast<int>(job.tasks.size()));
 }
 
+/// A spawned rank's own command line is only multiprocessing's.
+const HostProcess& script_of(const HostProcess& worker) {
+    return worker.is(launch::Role::helper) && worker.parent != nullptr ? script_of(*worker.parent) : worker;
+}
+
 void describe_ranks(const LocalJob& job, const HostIdentity& host, Sighting& sighting) {
     const auto& claim = *job.claim();
     sighting.keys.push_back(job.key);
@@ -55,7 +61,7 @@ void describe_ranks(const LocalJob& job, const HostIdentity& host, Sighting& sig
             sighting.wrappers.push_back({rank, task.root->pid()});
             continue;
         }
-        if (sighting.ranks.empty()) sighting.command = quote_command(task.worker->arguments);
+        if (sighting.ranks.empty()) sighting.command = quote_command(script_of(*task.worker).arguments);
         sighting.ranks.push_back({rank, task.worker->pid()});
     }
     if (sighting.ranks.empty()) sighting.command = quote_command(job.witness().arguments);

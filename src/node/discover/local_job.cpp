@@ -6,6 +6,8 @@
 
 #include "base/text.hpp"
 #include "launch/allocation.hpp"
+#include "node/discover/late_ranks.hpp"
+#include "node/discover/this_host.hpp"
 
 namespace ranktop::discover {
 namespace {
@@ -115,7 +117,8 @@ std::vector<LocalJob> JobFinder::find(const ProcessTable& table, const std::vect
             holds_two_runs(tasks);
         for (const auto& task : tasks) {
             const bool by_starter = two_runs && task.starter() != nullptr;
-            add_task(jobs_by_key[by_starter ? key + process_key(*task.starter(), host_) : key], task);
+            add_task(jobs_by_key[by_starter ? key + process_key(task.starter()->stat.id(), host_) : key],
+                     task);
         }
     }
 
@@ -138,7 +141,7 @@ std::string JobFinder::key_of(const Task& task) const {
     // This key outlasts a restart, which may change the port.
     const bool whole_job_here = claim.size && claim.local_size == claim.size;
     if (claim.launcher->name == "torchrun" && whole_job_here && task.has_launcher()) {
-        return process_key(*task.starter(), host_);
+        return process_key(task.starter()->stat.id(), host_);
     }
     if (claim.identity.empty()) {
         return fmt::format("{}:{}:{}:{}", claim.launcher->name, claim.size.value_or(0),
@@ -155,16 +158,16 @@ void JobFinder::adopt_parent(LocalJob& job) {
     const auto* parent = first.starter();
     if (parent == nullptr || first.worker == nullptr || !parent->is(Role::program)) return;
     const int local_rank = first.claim().local_rank.value_or(first.rank);
-    if (local_rank == 0) {
-        mere_starters_.insert(parent->stat.id());
-    } else if (local_rank <= first.rank && parent->program.name == first.worker->program.name &&
-               !mere_starters_.contains(parent->stat.id())) {
-        add_task(job, {.root = first.root, .worker = parent, .rank = first.rank - local_rank});
-    }
-}
-
-std::string process_key(const HostProcess& process, const HostIdentity& host) {
-    return fmt::format("process:{}:{}:{}", host.machine, process.pid(), process.stat.start_time);
+    if (local_rank == 0) mere_starters_.insert(parent->stat.id());
+    if (local_rank > first.rank || mere_starters_.contains(parent->stat.id())) return;
+    const int rank = first.rank - local_rank;
+    // A forked rank always has its parent's script, so there that is no sign.
+    const bool same_script = !first.worker->late_rank && parent->program.name == first.worker->program.name;
+    const auto says_so = [&] {
+        const auto claim = present_claim(*parent);
+        return claim && claim->rank == rank && claim->size == first.claim().size;
+    };
+    if (same_script || says_so()) add_task(job, {.root = first.root, .worker = parent, .rank = rank});
 }
 
 }  // namespace ranktop::discover

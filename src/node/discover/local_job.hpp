@@ -45,7 +45,4 @@ private:
     std::set<ProcessId> mere_starters_;
 };
 
-/// A key that only this process has, on any host.
-std::string process_key(const HostProcess& process, const HostIdentity& host);
-
 }  // namespace ranktop::discover

@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "model/sighting.hpp"
 #include "node/discover/innermost.hpp"
+#include "node/discover/late_ranks.hpp"
 #include "node/procfs/process_dir.hpp"
 
 namespace ranktop::discover {
@@ -68,8 +69,7 @@ bool HostProcess::communicates() const {
     return seen_to_communicate_;
 }
 
-void ProcessTable::refresh(const std::vector<int>& also) {
-    const uid_t user = ::geteuid();
+void ProcessTable::refresh(uid_t user, const std::vector<int>& also) {
     auto previous = std::exchange(processes_, {});
     auto previous_kernel_threads = std::exchange(kernel_threads_, {});
     std::vector<int> parents;
@@ -83,7 +83,9 @@ void ProcessTable::refresh(const std::vector<int>& also) {
         if (pid > 0 && !processes_.contains(pid) && !kernel_threads_.contains(pid)) update(pid, previous);
     }
     link();
-    for (auto& [pid, process] : processes_) resolve_claims(process);
+    for (auto& [pid, process] : processes_) {
+        if (process.parent == nullptr) resolve_claims(process);
+    }
 }
 
 const HostProcess* ProcessTable::find(int pid) const {
@@ -138,11 +140,29 @@ void ProcessTable::link() {
     }
 }
 
-// Done once, while the ancestors that tell which launcher is innermost are still there.
 void ProcessTable::resolve_claims(HostProcess& process) {
-    if (std::exchange(process.resolved_, true)) return;
-    if (process.parent != nullptr) resolve_claims(processes_.at(process.parent->pid()));
-    process.claims = order_claims(process);
+    // Once, while the ancestors that tell which launcher is innermost are still there.
+    if (!std::exchange(process.resolved_, true)) process.claims = order_claims(process);
+    const auto* parent = process.parent;
+    if (parent != nullptr && (parent->late_rank || parent->below_late_rank_)) {
+        process.below_late_rank_ = true;
+        process.claims = parent->claims;
+    } else if (may_be_late_rank(process)) {
+        look_for_late_claim(process);
+    }
+    for (const auto* child : process.children) resolve_claims(processes_.at(child->pid()));
+}
+
+// Most such processes are plain workers, so the looks get rarer the longer we have known one.
+void ProcessTable::look_for_late_claim(HostProcess& process) {
+    const auto now = Clock::now();
+    if (now < process.next_look_ || process.stat.state() == State::zombie) return;
+    if (!process.first_look_) process.first_look_ = now;
+    process.next_look_ = now + (now - *process.first_look_) / 4;
+    auto claim = late_claim(process);
+    if (!claim) return;
+    if (std::exchange(process.late_rank, true)) process.claims.erase(process.claims.begin());
+    process.claims.insert(process.claims.begin(), std::move(*claim));
 }
 
 }  // namespace ranktop::discover

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/clock.hpp"
 #include "base/environment.hpp"
 #include "base/fd.hpp"
 #include "launch/launchers.hpp"
@@ -22,6 +23,7 @@ struct HostProcess {
     Environment environment;            ///< Empty if it may not be read.
     std::vector<launch::Claim> claims;  ///< Of all launchers around it, the innermost first.
     bool ours = false;                  ///< Started by ranktop to reach a host.
+    bool late_rank = false;             ///< Made a rank by its parent, after it started.
     const HostProcess* parent = nullptr;
     std::vector<const HostProcess*> children;
 
@@ -43,14 +45,17 @@ private:
 
     Fd stat_file_;
     bool resolved_ = false;
+    bool below_late_rank_ = false;
+    std::optional<Clock::time_point> first_look_;
+    Clock::time_point next_look_;
     mutable bool seen_to_communicate_ = false;
 };
 
-/// The user's processes on this host (for root, everyone's) and their parents.
+/// A user's processes on this host (for root, everyone's) and their parents.
 class ProcessTable {
 public:
     /// Processes in `also` are listed whoever owns them.
-    void refresh(const std::vector<int>& also);
+    void refresh(uid_t user, const std::vector<int>& also);
 
     [[nodiscard]] const std::map<int, HostProcess>& processes() const { return processes_; }
     [[nodiscard]] const HostProcess* find(int pid) const;
@@ -59,6 +64,7 @@ private:
     HostProcess* update(int pid, std::map<int, HostProcess>& previous);
     void link();
     void resolve_claims(HostProcess& process);
+    static void look_for_late_claim(HostProcess& process);
 
     std::map<int, HostProcess> processes_;
     std::set<int> kernel_threads_;

@@ -24,7 +24,7 @@ bool begins_another_job(const HostProcess& process, const HostProcess& root) {
 }
 
 bool could_be_rank(const HostProcess& process) {
-    return process.is(Role::program) && !process.stat.forked_without_exec();
+    return process.late_rank || (process.is(Role::program) && !process.stat.forked_without_exec());
 }
 
 /// Whether a program that we do not know as a wrapper is one all the same, for `inner` below it.

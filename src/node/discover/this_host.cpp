@@ -3,6 +3,8 @@
 #include <ifaddrs.h>
 #include <sys/utsname.h>
 
+#include <fmt/core.h>
+
 #include "base/fd.hpp"
 #include "base/text.hpp"
 #include "node/procfs/tcp_table.hpp"
@@ -33,6 +35,10 @@ HostIdentity identify_this_host() {
     return {.name = system.nodename,
             .machine = std::string(trim(boot)) + read_link("/proc/self/ns/pid").value_or(""),
             .addresses = interface_addresses()};
+}
+
+std::string process_key(ProcessId process, const HostIdentity& host) {
+    return fmt::format("process:{}:{}:{}", host.machine, process.pid, process.start_time);
 }
 
 }  // namespace ranktop::discover

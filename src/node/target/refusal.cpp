@@ -32,19 +32,17 @@ Error explain_refusal(const AccessFacts& facts) {
     if (facts.our_user != 0) {
         if (facts.its_user != facts.our_user)
             return refusal("it belongs to another user (uid " + std::to_string(facts.its_user) + ")",
-                           "run ranktop as that user or as root");
+                           "run ranktop as that user, or use --sudo");
         if (!facts.dumpable)
             return refusal("it is not dumpable, as after a setuid program or prctl(PR_SET_DUMPABLE, 0)",
-                           "run ranktop as root, or have the job call prctl(PR_SET_DUMPABLE, 1)");
+                           "use --sudo, or have the job call prctl(PR_SET_DUMPABLE, 1)");
         if (facts.ptrace_scope == 2)
-            return refusal(
-                "kernel.yama.ptrace_scope is 2, which admits only root",
-                "run ranktop as root, or run `sudo sysctl kernel.yama.ptrace_scope=0` on that host");
+            return refusal("kernel.yama.ptrace_scope is 2, which admits only root",
+                           "use --sudo, or run 'sudo sysctl kernel.yama.ptrace_scope=0' on that host");
         if (facts.ptrace_scope == 1)
-            return refusal(
-                "kernel.yama.ptrace_scope is 1, which admits only its ancestors",
-                "run `sudo sysctl kernel.yama.ptrace_scope=0` on that host, or start the script with "
-                "`import ctypes; ctypes.CDLL(None).prctl(0x59616d61, ctypes.c_long(-1), 0, 0, 0)`");
+            return refusal("kernel.yama.ptrace_scope is 1, which admits only its ancestors",
+                           "start the job as 'ranktop run -- COMMAND' (after mpirun or srun); with root, use "
+                           "--sudo, or run 'sudo sysctl kernel.yama.ptrace_scope=0' on that host");
     }
     return refusal(
         "a container, a different group or a security module forbids ptrace",

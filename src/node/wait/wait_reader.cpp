@@ -15,7 +15,7 @@
 #include "base/text.hpp"
 #include "node/procfs/task.hpp"
 #include "node/procfs/tcp_table.hpp"
-#include "node/target/page_cache.hpp"
+#include "node/target/c_string.hpp"
 #include "node/wait/holders.hpp"
 #include "node/wait/system_calls.hpp"
 
@@ -94,15 +94,9 @@ private:
     }
 
     std::string path_at(int folder, Address address) {
-        std::string path;
-        while (path.size() < PATH_MAX) {
-            const auto letter = memory_.get<char>(address + path.size());
-            if (!letter) return {};
-            if (*letter == '\0') break;
-            path += *letter;
-        }
-        if (path.starts_with('/')) return path;
-        return path.empty() ? path_of(folder) : path_of(folder) + '/' + path;
+        const auto path = target::read_c_string(memory_, address, PATH_MAX);
+        if (!path || path->starts_with('/')) return path.value_or("");
+        return path->empty() ? path_of(folder) : path_of(folder) + '/' + *path;
     }
 
     std::string socket_name(int descriptor) {

@@ -1,0 +1,84 @@
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include <fmt/core.h>
+
+#include "base/environment.hpp"
+#include "cli/commands.hpp"
+#include "cli/embedded.hpp"
+#include "cli/output.hpp"
+#include "fleet/agent_image.hpp"
+
+namespace ranktop::cli {
+namespace {
+
+bool is_private(const std::string& path, mode_t type) {
+    struct stat status{};
+    return ::lstat(path.c_str(), &status) == 0 && (status.st_mode & S_IFMT) == type &&
+           status.st_uid == ::geteuid() && (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+}
+
+/// Many ranks may do this at once, so the file appears whole or not at all.
+void write_atomically(const std::string& path, std::string_view bytes) {
+    auto draft = path + ".XXXXXX";
+    Fd file(::mkostemp(draft.data(), O_CLOEXEC));
+    if (!file) return;
+    const bool written = write_all(file.get(), bytes) && ::fchmod(file.get(), S_IRWXU) == 0;
+    file.close();
+    if (!written || ::rename(draft.c_str(), path.c_str()) != 0) ::unlink(draft.c_str());
+}
+
+std::optional<std::string> place_shim(const std::string& parent) {
+    // LD_PRELOAD cannot hold a space or a colon.
+    if (!parent.starts_with('/') || parent.find_first_of(" :$") != std::string::npos) return std::nullopt;
+    const auto folder = parent + "/ranktop";
+    ::mkdir(parent.c_str(), S_IRWXU);
+    ::mkdir(folder.c_str(), S_IRWXU);
+    if (!is_private(folder, S_IFDIR)) return std::nullopt;
+
+    const auto shim = shim_image();
+    const auto path = fmt::format("{}/readable-{:08x}.so", folder, fleet::posix_checksum(shim));
+    const auto is_ours = [&] {
+        return is_private(path, S_IFREG) && read_file(path, shim.size()) == std::string(shim);
+    };
+    if (!is_ours()) write_atomically(path, shim);
+    // The second test fails on a file system that is mounted noexec.
+    return is_ours() && ::access(path.c_str(), X_OK) == 0 ? std::optional(path) : std::nullopt;
+}
+
+// Never in /tmp: launchers pass LD_PRELOAD on to other hosts, where another user could have taken that path.
+void preload_shim() {
+    const auto environment = Environment::of_this_process();
+    const auto home = environment.text("HOME");
+    for (const auto& parent : {environment.text("XDG_CACHE_HOME"), home.empty() ? "" : home + "/.cache",
+                               environment.text("XDG_RUNTIME_DIR")}) {
+        const auto shim = place_shim(parent);
+        if (!shim) continue;
+        const auto others = environment.text("LD_PRELOAD");
+        if (!others.contains(*shim))
+            ::setenv("LD_PRELOAD", (others.empty() ? *shim : others + ':' + *shim).c_str(), 1);
+        return;
+    }
+    report(
+        {"the command will be readable, but not its children: there is no folder for the library that sees "
+         "to them",
+         "set XDG_CACHE_HOME to a folder of yours that is not mounted noexec"});
+}
+
+}  // namespace
+
+int become_readable_command(const std::vector<std::string>& command) {
+    ::prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY, 0, 0,
+            0);  // It fails where there is no Yama, and is not needed there.
+    preload_shim();
+    ::execvp(command.front().c_str(), c_strings(command).data());
+    auto error = fail_errno("cannot run " + command.front()).error();
+    error.remedy = "check the command after --";
+    report(error);
+    return error.code == ENOENT ? 127 : 126;
+}
+
+}  // namespace ranktop::cli
