@@ -1,6 +1,7 @@
 #include "node/python/objects.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <cstring>
 
 #include "base/unicode.hpp"
@@ -8,7 +9,6 @@
 namespace ranktop::python {
 namespace {
 
-constexpr std::size_t max_text_length = 4096;
 constexpr std::size_t max_entries = 1 << 16;
 constexpr std::size_t word = sizeof(Address);
 
@@ -32,15 +32,45 @@ std::string to_utf8(std::string_view characters, std::size_t width) {
 
 }  // namespace
 
+bool is_identifier(std::string_view name) {
+    const auto is_letter = [](unsigned char c) { return c == '_' || c >= 0x80 || std::isalpha(c) != 0; };
+    return !name.empty() && is_letter(name.front()) &&
+           std::ranges::all_of(name, [&](unsigned char c) { return is_letter(c) || std::isdigit(c) != 0; });
+}
+
+std::optional<std::string> Objects::copy(Address address, std::size_t size) const {
+    auto bytes = memory_.bytes(address, size);
+    for (std::size_t done = 0; bytes && evidence_ != nullptr && done < size; done += word) {
+        target::Witness witness{.address = address + done,
+                                .size = static_cast<std::uint8_t>(std::min(word, size - done))};
+        std::memcpy(&witness.value, bytes->data() + done, witness.size);
+        evidence_->push_back(witness);
+    }
+    return bytes;
+}
+
+bool Objects::is_alive(Address object) const {
+    if (object % word != 0) return false;
+    if (layout_.object_local_count != Layout::absent) {
+        constexpr int flag_bits = 2;
+        return memory_.get<std::uint32_t>(object + layout_.object_local_count) > 0U ||
+               memory_.get<std::int64_t>(object + layout_.object_shared_count).value_or(0) >> flag_bits > 0;
+    }
+    // The allocator keeps a pointer where a freed object had its count. From 3.14 the top 16 bits are flags.
+    constexpr std::uint64_t beyond_immortal = std::uint64_t{1} << 33;
+    const std::uint64_t count = memory_.pointer(object) << 16 >> 16;
+    return count != 0 && count < beyond_immortal;
+}
+
 bool Objects::has_type(Address object, std::string_view name) const {
     const Address type = memory_.pointer(object + layout_.object_type);
     return memory_.holds_text(memory_.pointer(type + layout_.type_name), name);
 }
 
-std::optional<std::string> Objects::text(Address string) const {
+std::optional<std::string> Objects::text(Address string, std::size_t limit) const {
     const Address type = memory_.pointer(string + layout_.object_type);
     const auto state = memory_.get<std::uint32_t>(string + layout_.str_state);
-    const auto length = memory_.get<std::size_t>(string + layout_.str_length);
+    const auto length = get<std::size_t>(string + layout_.str_length);
     if ((memory_.pointer(type + layout_.type_flags) & str_flag) == 0 || !state || !length)
         return std::nullopt;
 
@@ -50,7 +80,7 @@ std::optional<std::string> Objects::text(Address string) const {
     if (width != 1 && width != 2 && width != 4) return std::nullopt;
     Address data = string + (compact && ascii ? layout_.str_ascii_data : layout_.str_compact_data);
     if (!compact) data = memory_.pointer(data);
-    auto characters = memory_.bytes(data, std::min(*length, max_text_length) * width);
+    auto characters = copy(data, std::min(*length, limit) * width);
     if (!characters || ascii) return characters;
     return to_utf8(*characters, width);
 }
@@ -82,13 +112,28 @@ std::vector<Objects::Item> Objects::items(Address dict) const {
     const auto all = entries(dict);
     std::vector<Item> found;
     for (std::size_t i = 0; i < all.count; ++i) {
-        if (const auto next = item(all, i); next.key != 0 && next.value != 0) found.push_back(next);
+        const Item item{pointer(all.key_slot(i)), pointer(all.value_slot(i))};
+        if (item.key != 0 && item.value != 0) found.push_back(item);
     }
     return found;
 }
 
 Address Objects::lookup(Address dict, Key& key) const {
     return find(entries(dict), key);
+}
+
+std::vector<Address> Objects::members(Address set, std::size_t limit, std::size_t max_slots) const {
+    constexpr std::int64_t deleted = -1;
+    const Address table = pointer(set + layout_.set_table);
+    const std::size_t last = std::min<std::size_t>(pointer(set + layout_.set_mask), max_slots - 1);
+    std::vector<Address> found;
+    for (std::size_t i = 0; i <= last && found.size() < limit; ++i) {
+        const Address slot = table + i * 2 * word;  // A key and its hash.
+        const auto key = memory_.get<Address>(slot);
+        if (!key) break;
+        if (*key != 0 && memory_.get<std::int64_t>(slot + word) != deleted) found.push_back(pointer(slot));
+    }
+    return found;
 }
 
 Address Objects::attribute(Address object, Key& name) const {
@@ -115,7 +160,7 @@ Objects::Entries Objects::entries(Address keys, Address values) const {
 }
 
 Objects::Entries Objects::entries(Address dict) const {
-    return entries(memory_.pointer(dict + layout_.dict_keys), memory_.pointer(dict + layout_.dict_values));
+    return entries(pointer(dict + layout_.dict_keys), pointer(dict + layout_.dict_values));
 }
 
 Objects::Entries Objects::attributes(Address object) const {
@@ -123,16 +168,16 @@ Objects::Entries Objects::attributes(Address object) const {
     const std::uint64_t flags = memory_.pointer(type + layout_.type_flags);
     if (layout_.object_managed_dict == Layout::absent || (flags & managed_dict_flag) == 0) {
         const auto offset = memory_.get<std::int64_t>(type + layout_.type_dict_offset).value_or(0);
-        return offset > 0 ? entries(memory_.pointer(object + offset)) : Entries{};
+        return offset > 0 ? entries(pointer(object + offset)) : Entries{};
     }
 
     // Until something asks for its dict, an instance has only values.
     const Address slot = object + layout_.object_managed_dict;
-    const Address dict = memory_.pointer(slot);
+    const Address dict = pointer(slot);
     if (dict != 0 && dict % 2 == 0) return entries(dict);
     Address values = 0;
     if (layout_.minor() == 11)
-        values = memory_.pointer(slot - word);
+        values = pointer(slot - word);
     else if (layout_.minor() == 12)
         values = dict == 0 ? 0 : dict + 1;
     else if ((flags & inline_values_flag) != 0)
@@ -140,24 +185,18 @@ Objects::Entries Objects::attributes(Address object) const {
     return values == 0 ? Entries{} : entries(memory_.pointer(type + layout_.type_shared_keys), values);
 }
 
-Objects::Item Objects::item(const Entries& entries, std::size_t index) const {
-    const Address key = entries.first_key + index * entries.stride;
-    return {memory_.pointer(key),
-            memory_.pointer(entries.values == 0 ? key + word : entries.values + index * word)};
-}
-
 Address Objects::find(const Entries& entries, Key& key) const {
     const auto matches = [&](std::size_t index) {
-        const Address string = memory_.pointer(entries.first_key + index * entries.stride);
+        const Address string = memory_.pointer(entries.key_slot(index));
         return memory_.get<std::size_t>(string + layout_.str_length) == key.text.size() &&
                memory_.holds_text(string + layout_.str_ascii_data, key.text);
     };
     if (const std::size_t index = key.last_index; index < entries.count && matches(index))
-        return item(entries, index).value;
+        return pointer(entries.value_slot(index));
     for (std::size_t index = 0; index < entries.count; ++index) {
         if (!matches(index)) continue;
         key.last_index = index;
-        return item(entries, index).value;
+        return pointer(entries.value_slot(index));
     }
     return 0;
 }

@@ -51,6 +51,13 @@ public:
         return at_entry ? segment : cut(std::move(segment), unreadable_gap);
     }
 
+    bool add_lone_frame(Address frame) {
+        Segment segment;
+        if (!add_frame(frame, segment) || segment.calls.empty()) return false;
+        trace_.calls.push_back(segment.calls.front());
+        return true;
+    }
+
 private:
     template <typename T>
     std::optional<T> witness(Address address) {
@@ -180,6 +187,11 @@ Trace trace_thread(target::PageCache& memory, const Runtime& runtime, std::span<
     for (const auto& segment : segments)
         trace.calls.insert(trace.calls.end(), segment.calls.begin(), segment.calls.end());
     return trace;
+}
+
+bool trace_frame(target::PageCache& memory, const Runtime& runtime, Address frame, const CodeObjects& known,
+                 Trace& trace) {
+    return Walker(memory, runtime.layout, known, trace).add_lone_frame(frame);
 }
 
 }  // namespace ranktop::python

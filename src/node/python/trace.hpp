@@ -61,4 +61,8 @@ struct Trace {
 Trace trace_thread(target::PageCache& memory, const Runtime& runtime, std::span<const ThreadState> states,
                    const CodeObjects& known);
 
+/// Appends the frame of a suspended coroutine to `trace`. False if it is no frame.
+bool trace_frame(target::PageCache& memory, const Runtime& runtime, Address frame, const CodeObjects& known,
+                 Trace& trace);
+
 }  // namespace ranktop::python

@@ -25,6 +25,9 @@ public:
     /// The pages that were read from, in order of first use: what to prefetch for the same walk next time.
     [[nodiscard]] const std::vector<Address>& used_pages() const { return used_; }
 
+    /// The memory behind the cache, for a fresh look.
+    [[nodiscard]] Memory& source() const { return *memory_; }
+
     bool read(Address address, std::span<std::byte> bytes);
 
     template <typename T>
