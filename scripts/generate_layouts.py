@@ -98,6 +98,7 @@ FIELDS: dict[str, dict[int, str | None]] = {
     "type_name": {6: "PyTypeObject:tp_name"},
     "type_flags": {6: "PyTypeObject:tp_flags"},
     "type_basic_size": {6: "PyTypeObject:tp_basicsize"},
+    "type_item_size": {6: "PyTypeObject:tp_itemsize"},
     "type_dict_offset": {6: "PyTypeObject:tp_dictoffset"},
     "type_shared_keys": {11: "PyHeapTypeObject:ht_cached_keys"},
     "type_base": {6: "PyTypeObject:tp_base"},

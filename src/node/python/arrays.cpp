@@ -116,6 +116,14 @@ std::string read_torch_device(const Objects& objects, Address place) {
     return older.empty() || older == newer ? newer : "";
 }
 
+/// Whether the C++ class of a `TensorImpl` is one that keeps its sizes in the usual place. The word before a
+/// virtual table leads to the class's `type_info`, whose second word is its mangled name.
+bool has_plain_sizes(target::PageCache& memory, Address implementation) {
+    constexpr std::array classes{"N3c1010TensorImplE", "N2at16SparseTensorImplE", "N2at11QTensorImplE"};
+    const Address name = memory.pointer(memory.pointer(memory.pointer(implementation) - word) + word);
+    return std::ranges::any_of(classes, [&](const char* known) { return memory.holds_text(name, known); });
+}
+
 /// Where the tensor's `TensorImpl` has its sizes. Releases differ in what comes before, but they always
 /// follow its pointer back to the Python object.
 Address find_tensor_sizes(const Objects& objects, Address tensor) {
@@ -125,6 +133,7 @@ Address find_tensor_sizes(const Objects& objects, Address tensor) {
     // Some releases put a flag before the pointer.
     for (const Address slot : {body, body + word}) {
         const Address implementation = objects.pointer(slot);
+        if (!has_plain_sizes(objects.memory(), implementation)) continue;
         for (std::size_t i = 0; i < max_words_before; ++i) {
             const Address place = implementation + i * word;
             if ((objects.memory().pointer(place) & ~ownership_bit) == tensor) return place + word;
@@ -187,7 +196,7 @@ std::optional<Written> read_tensor(const Objects& objects, Address tensor, const
     const Address sizes = start + sizes_field * word;
     const auto shape = read_shape(objects, *rank <= max_inline_rank ? sizes : objects.pointer(sizes), *rank);
     if (!shape) return std::nullopt;
-    // This fails for an unknown layout, and for nested and symbolic tensors, whose sizes are elsewhere.
+    // This fails for an unknown layout, and for symbolic sizes.
     std::uint64_t count = 1;
     for (const auto size : *shape) count *= size;
     if (objects.get<std::uint64_t>(start + count_field * word) != count) return std::nullopt;

@@ -32,7 +32,6 @@ constinit Key state_key{"_state"};
 struct Task {
     Address coroutine = 0;
     Address name = 0;
-    bool is_done = false;
 };
 
 /// The state of a future has no fixed place, but it is its only field that is not a pointer or a flag, and it
@@ -40,28 +39,27 @@ struct Task {
 bool is_done(const Objects& objects, Address future, Address size) {
     constexpr Address max_size = 256;
     for (Address offset = objects.layout().object_body; offset < std::min(size, max_size); offset += word) {
-        if (const auto low = objects.memory().pointer(future + offset) % word; low != 0) return true;
+        if (objects.memory().pointer(future + offset) % word != 0) return true;
     }
     return false;
 }
 
-/// Nothing if it is not a task, as when it has been freed.
+/// Nothing if it is done or is no task, as when it has been freed.
 std::optional<Task> read_task(const Objects& objects, Types& types, Address task) {
     const Type* type = types.of(objects, task);
     if (type == nullptr) return std::nullopt;
-    if (type->kind == Kind::task) {
-        const auto fields = task_fields(objects, types, *type);
-        return Task{.coroutine = objects.pointer(task + fields.coroutine),
-                    .name = fields.name == 0 ? 0 : objects.pointer(task + fields.name),
-                    .is_done = is_done(objects, task, fields.future_end)};
-    }
-    const Address coroutine = type->kind == Kind::instance ? objects.attribute(task, coroutine_key) : 0;
-    if (coroutine == 0) return std::nullopt;
-    return Task{
-        .coroutine = coroutine,
-        .name = objects.attribute(task, name_key),
-        .is_done =
-            objects.text(objects.attribute(task, state_key), max_name_size).value_or("PENDING") != "PENDING"};
+    // In 3.6 even a task written in Python is a future written in C.
+    const auto fields = task_fields(objects, types, *type);
+    if (is_done(objects, task, fields.future_end)) return std::nullopt;
+    if (type->kind == Kind::task)
+        return Task{objects.pointer(task + fields.coroutine),
+                    fields.name == 0 ? 0 : objects.pointer(task + fields.name)};
+
+    if (type->kind != Kind::instance) return std::nullopt;
+    const Address coroutine = objects.attribute(task, coroutine_key);
+    const auto state = objects.text(objects.attribute(task, state_key), max_name_size);
+    if (coroutine == 0 || (state && state != "PENDING")) return std::nullopt;
+    return Task{coroutine, objects.attribute(task, name_key)};
 }
 
 std::string name_of(const Objects& objects, const Task& task) {
@@ -98,7 +96,7 @@ private:
         auto& result = traces_[index];
         result.reset();
         const auto task = read_task(objects, types_, tasks_[index]);
-        if (!task || task->is_done) return Evidence{};
+        if (!task) return Evidence{};
         const auto chain = follow_awaits(objects, types_, task->coroutine);
         if (chain && (chain->state == State::running || chain->state == State::finished)) return evidence;
         result = TaskTrace{.name = name_of(objects, *task)};

@@ -46,7 +46,7 @@ struct Layout {
 
     int object_type, object_managed_dict, object_local_count, object_shared_count, object_body, object_length;
     int type_name, type_flags, type_basic_size, type_dict_offset, type_shared_keys;
-    int type_base, type_dict, type_members;
+    int type_item_size, type_base, type_dict, type_members;
     int cell_value, weakref_object, tuple_items, list_items, set_length, set_mask, set_table, bytearray_data;
     int bytes_size, bytes_data;
     int int_size, int_digits;

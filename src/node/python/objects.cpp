@@ -163,12 +163,21 @@ Objects::Entries Objects::entries(Address dict) const {
     return entries(pointer(dict + layout_.dict_keys), pointer(dict + layout_.dict_values));
 }
 
+Address Objects::end_of(Address object, Address type) const {
+    // The length of a negative int is negative.
+    const std::uint64_t length = memory_.pointer(object + layout_.object_length);
+    const std::uint64_t size = memory_.pointer(type + layout_.type_basic_size) +
+                               std::min(length, -length) * memory_.pointer(type + layout_.type_item_size);
+    return object + (size + word - 1) / word * word;
+}
+
 Objects::Entries Objects::attributes(Address object) const {
     const Address type = memory_.pointer(object + layout_.object_type);
     const std::uint64_t flags = memory_.pointer(type + layout_.type_flags);
     if (layout_.object_managed_dict == Layout::absent || (flags & managed_dict_flag) == 0) {
         const auto offset = memory_.get<std::int64_t>(type + layout_.type_dict_offset).value_or(0);
-        return offset > 0 ? entries(pointer(object + offset)) : Entries{};
+        if (offset == 0) return {};
+        return entries(pointer((offset > 0 ? object : end_of(object, type)) + offset));
     }
 
     // Until something asks for its dict, an instance has only values.

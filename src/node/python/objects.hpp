@@ -78,6 +78,7 @@ public:
 
 private:
     [[nodiscard]] Entries entries(Address keys, Address values) const;
+    [[nodiscard]] Address end_of(Address object, Address type) const;
     [[nodiscard]] Address find(const Entries& entries, Key& key) const;
 
     target::PageCache& memory_;
