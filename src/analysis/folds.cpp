@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "analysis/library_frames.hpp"
+#include "model/native_origin.hpp"
 
 namespace ranktop {
 namespace {
@@ -25,13 +26,24 @@ std::optional<Stretch> repeats_after(std::span<const FrameRef> frames, std::size
     return std::nullopt;
 }
 
+/// The innermost Python frame, and the waiting call below it. Each is past the end if there is none.
+std::pair<std::size_t, std::size_t> landmarks(std::span<const FrameRef> frames) {
+    auto tail = frames.size();
+    while (tail > 0 && frames[tail - 1]->kind == FrameKind::native) --tail;
+    auto call = tail;
+    while (call < frames.size() && !is_waiting_call(*frames[call])) ++call;
+    return {tail > 0 ? tail - 1 : frames.size(), call};
+}
+
 }  // namespace
 
 std::vector<Stretch> fold_frames(const Stack& stack, std::size_t begin, std::size_t end, Folding folding) {
     const auto frames = stack.frames();
     const auto user = innermost_user_frame(stack);
+    const auto marks = landmarks(frames);
     const auto is_foldable = [&](std::size_t depth) {
-        const bool kept = depth + 1 == frames.size() || (depth == begin && begin > 0);
+        const bool kept = depth + 1 == frames.size() || (depth == begin && begin > 0) ||
+                          depth == marks.first || depth == marks.second;
         return folding == Folding::repeats_and_libraries && user && depth != *user + 1 && !kept &&
                library_of(*frames[depth]);
     };

@@ -21,9 +21,9 @@ struct Stretch {
     bool operator==(const Stretch&) const = default;
 };
 
-/// Covers the frames from `begin` up to `end`, in order. The innermost frame and the user's innermost one
-/// stay unfolded. So do the library call that the latter makes, the frame at a `begin` other than 0, as
-/// stacks part there, and the libraries of a stack that has nothing else.
+/// Covers the frames from `begin` up to `end`, in order. The innermost frame, the innermost Python one, a
+/// waiting call and the user's innermost frame stay unfolded. So do the library call that the last makes, the
+/// frame at a `begin` other than 0, as stacks part there, and the libraries of a stack that has nothing else.
 std::vector<Stretch> fold_frames(const Stack& stack, std::size_t begin, std::size_t end, Folding folding);
 
 }  // namespace ranktop

@@ -53,14 +53,6 @@ std::optional<Hole> hole_of(const Process& process) {
     return Hole{process.state, reason_for_no_stack(process)};
 }
 
-std::vector<RankThread> leading_threads_of(const Group& group) {
-    std::vector<RankThread> threads;
-    for (const auto* rank : group.members) {
-        if (const auto* thread = rank->process->leading_thread()) threads.push_back({rank->number, thread});
-    }
-    return threads;
-}
-
 Group group_of_one(const Rank& rank) {
     Group group{.hole = hole_of(*rank.process), .still_for = rank.still_for};
     if (!group.hole) group.stack = rank.process->leading_thread()->stack;

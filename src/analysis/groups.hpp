@@ -3,7 +3,6 @@
 #include <optional>
 #include <vector>
 
-#include "analysis/variables.hpp"
 #include "model/rank_set.hpp"
 #include "model/snapshot.hpp"
 
@@ -36,9 +35,6 @@ std::vector<Group> group_ranks_holes_last(const Snapshot& snapshot);
 
 /// The group that `rank` would form alone, with its whole stack.
 Group group_of_one(const Rank& rank);
-
-/// The threads whose stack the group is named for. None for a hole.
-std::vector<RankThread> leading_threads_of(const Group& group);
 
 /// Nothing if the process has a stack.
 std::optional<Hole> hole_of(const Process& process);

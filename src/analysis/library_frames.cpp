@@ -1,5 +1,8 @@
 #include "analysis/library_frames.hpp"
 
+#include "base/text.hpp"
+#include "model/native_origin.hpp"
+
 namespace ranktop {
 namespace {
 
@@ -33,23 +36,43 @@ std::optional<Library> standard_module(std::string_view file) {
     return std::nullopt;
 }
 
+std::optional<Library> native_library(const Frame& frame) {
+    const auto library = base_name(frame.library);
+    const auto path = frame.file.empty() ? library : base_name(frame.file);
+    switch (origin_of(frame)) {
+        case Origin::runtime: return Library{"libc", path};
+        case Origin::mpi: return Library{"MPI", path};
+        case Origin::library: {
+            const auto package = installed_package(frame.library);
+            return Library{package ? package->name : library.substr(0, library.find('.')), path};
+        }
+        case Origin::own: break;
+    }
+    // A system header's code is compiled into the user's program.
+    if (frame.file.starts_with("/usr/include/") || frame.file.contains("/include/c++/"))
+        return Library{standard_library, path};
+    return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<Library> library_of(const Frame& frame) {
+    if (frame.kind == FrameKind::native) return native_library(frame);
     if (const auto package = installed_package(frame.file)) return package;
     return standard_module(frame.file);
 }
 
 std::optional<std::size_t> innermost_user_frame(const Stack& stack) {
     const auto frames = stack.frames();
-    // Generated code, such as a dataclass's `<string>`, is the user's only if nothing else is.
-    std::optional<std::size_t> generated;
+    // Code without a source file, such as a dataclass's `<string>` or a stripped library, is the user's only
+    // if nothing else is.
+    std::optional<std::size_t> sourceless;
     for (auto depth = frames.size(); depth-- > 0;) {
         if (library_of(*frames[depth])) continue;
-        if (!frames[depth]->file.starts_with('<')) return depth;
-        if (!generated) generated = depth;
+        if (const auto& file = frames[depth]->file; !file.empty() && !file.starts_with('<')) return depth;
+        if (!sourceless) sourceless = depth;
     }
-    return generated;
+    return sourceless;
 }
 
 }  // namespace ranktop

@@ -10,11 +10,11 @@ namespace ranktop {
 
 /// Where a file that the user did not write belongs. Both views point into the path or at static text.
 struct Library {
-    std::string_view name;  ///< The installed package, such as `torch`, or `stdlib`.
+    std::string_view name;  ///< The installed package, such as `torch`, or `stdlib`, `libc` or `MPI`.
     std::string_view path;  ///< From the package's root: `torch/nn/modules/module.py`.
 };
 
-/// Judges by the path alone. Nothing for the user's own code.
+/// Judges by paths and names alone. Nothing for the user's own code.
 std::optional<Library> library_of(const Frame& frame);
 
 /// The depth of the innermost frame that is the user's own code.

@@ -60,8 +60,9 @@ std::vector<Spread> spread_variables(const Stack& stack, std::span<const RankThr
                                  [](const Spread::Value& value) { return value.ranks.size(); });
         spreads.push_back(std::move(tally.spread));
     }
-    std::ranges::stable_sort(spreads, {},
-                             [](const Spread& spread) { return std::pair(spread.depth, !spread.differs()); });
+    std::ranges::stable_sort(spreads, {}, [](const Spread& spread) {
+        return std::tuple(spread.depth, !spread.differs(), spread.values.size());
+    });
     return spreads;
 }
 

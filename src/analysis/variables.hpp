@@ -30,8 +30,8 @@ struct Spread {
     [[nodiscard]] bool differs() const { return values.size() > 1 || !unset.empty(); }
 };
 
-/// By frame, and within one those that differ first. `threads` are in rank order and share the Python frames
-/// of `stack`.
+/// By frame, and within one those that differ first, the fewest values foremost. `threads` are in rank order
+/// and share the Python frames of `stack`.
 std::vector<Spread> spread_variables(const Stack& stack, std::span<const RankThread> threads);
 
 /// The depth of each Python frame, which turns `Variable::frame` into a place in the stack.

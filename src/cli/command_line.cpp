@@ -19,7 +19,7 @@ Without a terminal, 'ranktop' acts as 'ranktop once'. On the screen, ? lists the
 
 constexpr const char* once_examples = R"(Examples:
   ranktop once                    the stacks of your job, grouped
-  ranktop once --threads          with other threads and child processes
+  ranktop once --threads          with other threads
   ranktop once --native --locals  with C and C++ frames, and variables
   ranktop once --ranks 0-3,8 --details
   ranktop once --pid 4121 --format json
@@ -75,8 +75,7 @@ public:
     void stacks(CLI::App& app) {
         value(app, "--ranks", "LIST", typed_.ranks, "Only these ranks: 0-3,8");
         value(app, "--refresh", "SECONDS", typed_.refresh, "Time between snapshots (default 1)");
-        app.add_flag_callback(
-            "--threads", [this] { options_.threads = true; }, "Show all threads and child processes");
+        app.add_flag_callback("--threads", [this] { options_.threads = true; }, "Show all threads");
         app.add_flag_callback(
             "--details", [this] { options_.details = true; }, "Show pid, memory, command and Python version");
         app.add_flag_callback(

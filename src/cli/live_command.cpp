@@ -17,6 +17,7 @@ Result<> run_live(EventLoop& loop, const Options& options) {
     RANKTOP_LET(screen, tui::LiveScreen::open(loop, {.threads = options.threads,
                                                      .details = options.details,
                                                      .refresh = options.refresh,
+                                                     .extras = options.extras,
                                                      .on_refresh_key = [&] { refresh_asked = true; }}));
     screen->set_status("reading the job's ranks");
     loop.stop_when([&] { return screen->quit_requested(); });
@@ -24,11 +25,13 @@ Result<> run_live(EventLoop& loop, const Options& options) {
     const auto patience = std::min(options.timeout, std::max<Duration>(options.refresh, 2s));
     for (auto due = Clock::now(); !loop.stopped();) {
         due = std::max(due, Clock::now()) + options.refresh;
-        const auto snapshot = session.look(patience, options.extras);
+        const auto asked = screen->extras();
+        const auto snapshot = session.look(patience, asked);
         if (loop.stopped()) break;
         screen->show(snapshot);
         refresh_asked = false;
-        if (loop.run_until([&] { return refresh_asked && !snapshot->ended; },
+        if (snapshot->ended && session.await_next_job()) continue;
+        if (loop.run_until([&] { return (refresh_asked || screen->extras() != asked) && !snapshot->ended; },
                            snapshot->ended ? Deadline::max() : due))
             due = Clock::now();
     }

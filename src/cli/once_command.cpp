@@ -18,8 +18,8 @@ Result<> print_snapshot(const Snapshot& snapshot, const Options& options) {
     if (options.format == Format::json || ::isatty(STDOUT_FILENO) == 0)
         std::ranges::for_each(snapshot.problems, report);
     if (options.format == Format::json) return write_snapshot_json(snapshot, print);
-    return print(snapshot_text(snapshot, {.threads = options.threads, .details = options.details},
-                               detect_text_style(STDOUT_FILENO)));
+    return write_snapshot_text(snapshot, {.threads = options.threads, .details = options.details},
+                               detect_text_style(STDOUT_FILENO), print);
 }
 
 Result<> require_a_read_rank(const Snapshot& snapshot) {

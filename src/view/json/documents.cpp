@@ -3,7 +3,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "analysis/groups.hpp"
+#include "analysis/companions.hpp"
 #include "view/json/json_writer.hpp"
 
 namespace ranktop {
@@ -88,7 +88,7 @@ void write_variables(JsonWriter& json, const Thread& thread) {
 
 void write_differences(JsonWriter& json, const Group& group) {
     json.open_array();
-    for (const auto& spread : spread_variables(group.stack, leading_threads_of(group))) {
+    for (const auto& spread : spread_variables(group.stack, leading_threads(group).threads)) {
         if (!spread.differs()) continue;
         write_name_fields(json.open_object(), spread.variable(), spread.depth);
         json.key("values").open_array();

@@ -38,7 +38,7 @@ void add_values(RowWriter& writer, const Group& group, std::string_view name, st
         }
         Line line(value);
         if (ranks != group.ranks) {
-            line.add(" on " + rank_label(ranks, exhaustive ? unlimited : 24, writer.glyphs()), muted);
+            line.add(" on " + rank_label(ranks, writer.options().label_width(), writer.glyphs()), muted);
         }
         add_fact(writer, name, line);
     }

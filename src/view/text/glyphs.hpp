@@ -8,7 +8,7 @@ namespace ranktop {
 struct Glyphs {
     std::string_view ellipsis, separator;
     std::string_view usual, odd, hole, problem;
-    std::string_view folded, unfolded, repeat, source, parting;
+    std::string_view folded, unfolded, repeat, source, parting, native, wait;
     std::string_view horizontal, vertical, top_left, top_right, bottom_left, bottom_right, branch;
     std::string_view up, down, left, right;
     std::string_view map_usual;
@@ -26,6 +26,8 @@ inline constexpr Glyphs unicode_glyphs{
     .repeat = "↻",
     .source = "└",
     .parting = "╌",
+    .native = "·",
+    .wait = "»",
     .horizontal = "─",
     .vertical = "│",
     .top_left = "╭",
@@ -52,6 +54,8 @@ inline constexpr Glyphs ascii_glyphs{
     .repeat = "@",
     .source = ">",
     .parting = "~",
+    .native = ".",
+    .wait = "=",
     .horizontal = "-",
     .vertical = "|",
     .top_left = "+",

@@ -2,17 +2,17 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
+#include <set>
 
-#include "analysis/companions.hpp"
 #include "base/text.hpp"
 #include "view/text/detail_rows.hpp"
 #include "view/text/phrases.hpp"
+#include "view/text/stack_rows.hpp"
 
 namespace ranktop {
 namespace {
 
-enum Section : std::size_t { reason = 1, leading_name, details, thread, child, heading };
+enum Section : std::size_t { reason = 1, leading_name, details, thread, child, heading, task, stack };
 
 constexpr Style muted{Ink::muted};
 constexpr int brief_label_width = 24;
@@ -21,7 +21,7 @@ constexpr int parting_rule_width = 6;
 /// ` on 3,5`, or nothing if `ranks` are all of `whole`.
 std::string on_ranks(const RankSet& ranks, const RankSet& whole, const RowOptions& options) {
     if (ranks == whole) return {};
-    return " on " + rank_label(ranks, options.exhaustive ? unlimited : brief_label_width, *options.glyphs);
+    return " on " + rank_label(ranks, options.label_width(), *options.glyphs);
 }
 
 void add_reason(RowWriter& writer, const Error& reason, Ink ink) {
@@ -30,29 +30,23 @@ void add_reason(RowWriter& writer, const Error& reason, Ink ink) {
     writer.add_prose(Line(writer.glyphs().right, {Ink::good, true}).add(" ").add(reason.remedy), 2);
 }
 
-void add_gaps(RowWriter& writer, const ThreadGroup& threads) {
-    std::map<std::string_view, std::size_t> gaps;
-    for (const auto* thread : threads.threads) {
-        if (!thread->gap.empty()) ++gaps[thread->gap];
-    }
-    for (const auto& [gap, count] : gaps) {
-        Line line(threads.stack.empty() ? "no stack" : "partial stack", {Ink::odd});
-        if (count < threads.threads.size()) line.add(" in " + amount(count, "thread"), {Ink::odd});
-        writer.add_prose(line.add(": ", {Ink::odd}).add(gap), 2);
-    }
-}
-
-Line thread_heading(const ThreadGroup& threads, const Group& group, const RowOptions& options) {
+/// The first few distinct ones. Those of threads and tasks are often numbered, and can be thousands.
+Line name_list(const std::vector<std::string_view>& all, const RowOptions& options) {
     std::vector<std::string> names;
     std::set<std::string_view> seen;
-    for (const auto* thread : threads.threads) {
-        if (seen.insert(thread->name).second)
-            names.push_back(thread->name.empty() ? "unnamed" : thread->name);
+    for (const auto name : all) {
+        if (seen.insert(name).second) names.emplace_back(name.empty() ? "unnamed" : name);
     }
-    const auto count = threads.threads.size();
-    Line heading(count > threads.ranks.size() ? amount(count, "thread") + " " : "thread ", muted);
-    heading.add(list_text(names, 2, options), {Ink::accent, true});
-    heading.add(on_ranks(threads.ranks, group.ranks, options), muted);
+    return Line(list_text(names, 2, options), {Ink::accent, true});
+}
+
+Line thread_heading(const ThreadGroup& threads, const RankSet& whole, const RowOptions& options) {
+    std::vector<std::string_view> names;
+    names.reserve(threads.threads.size());
+    for (const auto& one : threads.threads) names.emplace_back(one.thread->name);
+    Line heading(names.size() > threads.ranks.size() ? amount(names.size(), "thread") + " " : "thread ",
+                 muted);
+    heading.add(name_list(names, options)).add(on_ranks(threads.ranks, whole, options), muted);
     if (threads.ranks_with_gil.empty()) return heading;
     heading.add(options.glyphs->separator, muted).add("GIL", {Ink::good, true});
     return heading.add(on_ranks(threads.ranks_with_gil, threads.ranks, options), {Ink::good});
@@ -61,14 +55,15 @@ Line thread_heading(const ThreadGroup& threads, const Group& group, const RowOpt
 Line child_heading(const ChildGroup& children, const Group& group, const RowOptions& options) {
     std::vector<std::string> pids;
     std::vector<State> states;
-    for (const auto* process : children.processes) {
+    for (const auto& [rank, process] : children.processes) {
         if (process->pid) pids.push_back(std::to_string(*process->pid));
         states.push_back(process->state);
     }
     Line count(states.size() == 1 ? "child" : std::to_string(states.size()) + " children",
                {Ink::accent, true});
     count.add(on_ranks(children.ranks, group.ranks, options), muted);
-    const bool list_pids = !pids.empty() && (options.exhaustive || pids.size() <= 2);
+    const bool list_pids =
+        !pids.empty() && pids.size() <= (options.exhaustive && options.details ? pids.size() : 2);
     const Line pid_list(list_pids ? "pid " + join(pids, ", ") : "", muted);
     return join_lines(std::array{count, states_line(states), pid_list}, *options.glyphs);
 }
@@ -81,73 +76,110 @@ RowWriter open_section(const RowWriter& parent, std::size_t section, const Line&
     return parent.nested(section, "  ");
 }
 
-void add_other_threads(const RowWriter& parent, const Group& group) {
+void add_other_threads(const RowWriter& parent, std::span<const RankProcess> processes,
+                       const RankSet& whole) {
     std::size_t section = 0;
-    for (const auto& threads : other_threads(group)) {
-        auto writer = open_section(parent, section++, thread_heading(threads, group, parent.options()));
-        writer.add_frames(threads.stack, 0, threads.stack.frames().size());
-        add_gaps(writer, threads);
+    for (const auto& threads : other_threads(processes)) {
+        auto writer = open_section(parent, section++, thread_heading(threads, whole, parent.options()));
+        add_stack(writer, threads);
     }
 }
 
+/// Whether there were any.
+bool add_tasks(const RowWriter& parent, std::span<const RankProcess> processes, const RankSet& whole) {
+    std::size_t section = 0;
+    for (const auto& alike : task_groups(processes)) {
+        std::vector<std::string_view> names;
+        std::set<std::string_view> gaps;
+        for (const auto* task : alike.tasks) {
+            names.emplace_back(task->name);
+            if (!task->gap.empty()) gaps.insert(task->gap);
+        }
+        Line heading(amount(names.size(), "task"), {Ink::accent, true});
+        heading.add(on_ranks(alike.ranks, whole, parent.options()), muted)
+            .add(parent.glyphs().separator, muted);
+        heading.add(name_list(names, {.glyphs = &parent.glyphs()}).text(), muted);
+        auto writer = open_section(parent, section++, heading);
+        writer.add_frames(alike.stack, 0, alike.stack.frames().size());
+        for (const auto gap : gaps)
+            writer.add_prose(
+                Line(alike.stack.empty() ? "no stack: " : "partial stack: ", {Ink::odd}).add(gap), 2);
+    }
+    return section > 0;
+}
+
 void add_children(const RowWriter& parent, const Group& group) {
+    const auto& options = parent.options();
     std::size_t section = 0;
     for (const auto& children : child_groups(group)) {
-        auto writer = open_section(parent, section++, child_heading(children, group, parent.options()));
-        if (children.hole) {
-            const auto& command = children.processes.front()->command;
-            if (!command.empty()) writer.add_prose(Line(command), 2);
-            add_reason(writer, children.hole->reason, Ink::muted);
-            continue;
+        auto writer = open_section(parent, section++, child_heading(children, group, options));
+        const auto leading = leading_threads(children.processes, children.stack);
+        // A forked worker has its rank's command.
+        const auto& command = children.processes.front().process->command;
+        if (!command.empty() && (children.hole || command != group.members.front()->process->command)) {
+            const int room = options.width - Line(writer.guide()).width();
+            writer.add_line(Line(command_label(command, room)));
         }
-        writer.add_frames(children.stack, 0, children.stack.frames().size());
-        ThreadGroup leading{.stack = children.stack};
-        for (const auto* process : children.processes) leading.threads.push_back(process->leading_thread());
-        add_gaps(writer, leading);
+        if (children.hole) {
+            add_reason(writer, children.hole->reason, Ink::muted);
+            add_waits(writer, leading);
+        } else {
+            auto frames = writer.nested(Section::stack);
+            add_stack(frames, leading);
+        }
+        if (options.threads)
+            add_other_threads(writer.nested(Section::thread), children.processes, children.ranks);
+        if (options.tasks) add_tasks(writer.nested(Section::task), children.processes, children.ranks);
     }
 }
 
 }  // namespace
 
-void add_leading_thread(RowWriter& writer, const Group& group) {
-    const auto leading = leading_threads(group);
-    const bool all_main = std::ranges::all_of(leading.threads, &Thread::main);
-    if (group.hole || (all_main && !writer.options().threads)) return;
-    auto heading = thread_heading(leading, group, writer.options());
-    writer.nested(Section::leading_name).add_line(std::move(heading));
+void add_leading_thread(RowWriter& writer, const ThreadGroup& leading) {
+    const bool all_main =
+        std::ranges::all_of(leading.threads, [](const RankThread& one) { return one.thread->main; });
+    if (leading.stack.empty() || (all_main && !writer.options().threads)) return;
+    writer.nested(Section::leading_name).add_line(thread_heading(leading, leading.ranks, writer.options()));
 }
 
-void add_group_notes(RowWriter& writer, const Group& group) {
-    auto reasons = writer.nested(Section::reason);
+void add_group_notes(RowWriter& writer, const Group& group, const ThreadGroup& leading) {
+    const auto& options = writer.options();
     if (group.hole) {
+        auto reasons = writer.nested(Section::reason);
         add_reason(reasons, group.hole->reason, Ink::plain);
+        add_waits(reasons, leading);
     } else {
-        add_gaps(reasons, leading_threads(group));
+        add_stack_end(writer, leading);
     }
-    if (writer.options().details) {
+    if (options.details) {
         auto details = writer.nested(Section::details);
         add_detail_rows(details, group);
     }
-    if (writer.options().threads) {
-        add_other_threads(writer.nested(Section::thread), group);
-        add_children(writer.nested(Section::child), group);
+    if (options.threads) add_other_threads(writer.nested(Section::thread), processes_of(group), group.ranks);
+    if (options.tasks && !group.hole) {
+        auto tasks = writer.nested(Section::task);
+        if (!add_tasks(tasks, processes_of(group), group.ranks))
+            tasks.add_line(Line("no suspended tasks", muted), RowKind::remark);
     }
+    if (options.children) add_children(writer.nested(Section::child), group);
 }
 
 void add_group_rows(RowWriter& writer, const Group& group, std::span<const Parting> partings) {
-    add_leading_thread(writer, group);
+    const auto leading = leading_threads(group);
+    const auto& stack = leading.shown_stack();
+    const auto variables = variables_to_show(stack, leading.threads, writer.options());
+    add_leading_thread(writer, leading);
     std::size_t depth = 0;
     for (const auto& parting : partings) {
-        writer.add_frames(group.stack, depth, parting.depth);
+        writer.add_frames(stack, depth, parting.depth, variables);
         depth = parting.depth;
-        const bool ends = depth == group.stack.frames().size();
-        std::string words = ends ? "ends here, unlike " : "parts from ";
+        std::string words = depth == stack.frames().size() ? "ends here, unlike " : "parts from ";
         const int room = writer.options().width - static_cast<int>(words.size()) - parting_rule_width;
         words += rank_label(parting.others, std::min(room, brief_label_width), writer.glyphs());
         writer.add_line(Line(words, {Ink::odd}), RowKind::parting);
     }
-    writer.add_frames(group.stack, depth, group.stack.frames().size());
-    add_group_notes(writer, group);
+    writer.add_frames(stack, depth, stack.frames().size(), variables);
+    add_group_notes(writer, group, leading);
 }
 
 }  // namespace ranktop

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "analysis/companions.hpp"
 #include "analysis/stack_tree.hpp"
 #include "view/text/rows.hpp"
 
@@ -11,9 +12,10 @@ namespace ranktop {
 void add_group_rows(RowWriter& writer, const Group& group, std::span<const Parting> partings);
 
 /// The name of the thread whose stack is shown, if threads are asked for or it is not the main one.
-void add_leading_thread(RowWriter& writer, const Group& group);
+void add_leading_thread(RowWriter& writer, const ThreadGroup& leading);
 
-/// What follows a group's stack: why it is absent or partial, then details, threads and children as asked.
-void add_group_notes(RowWriter& writer, const Group& group);
+/// What follows a group's stack: why it is absent or partial and what the kernel knows, then details,
+/// threads, tasks and children as asked.
+void add_group_notes(RowWriter& writer, const Group& group, const ThreadGroup& leading);
 
 }  // namespace ranktop

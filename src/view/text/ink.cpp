@@ -29,6 +29,7 @@ constexpr std::array<Shades, ink_count> shades{{
     {{197}, {red}, {}},                                 // error
     {{231, 25}, {.reverse = true}, {.reverse = true}},  // selected
     {{16, 221}, {0, 3}, {.underline = true}},           // match
+    {{136}, {}, {}},                                    // native
     {{68}, {cyan}, {}},
     {{30}, {green}, {}},
     {{133}, {magenta}, {}},

@@ -6,7 +6,7 @@
 namespace ranktop {
 
 /// What a piece of text means. `appearance_of` turns it into colours.
-enum class Ink : std::uint8_t { plain, muted, accent, good, odd, error, selected, match, first_file };
+enum class Ink : std::uint8_t { plain, muted, accent, good, odd, error, selected, match, native, first_file };
 
 inline constexpr int file_ink_count = 8;
 inline constexpr int ink_count = static_cast<int>(Ink::first_file) + file_ink_count;

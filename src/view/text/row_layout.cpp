@@ -4,6 +4,8 @@
 
 #include "analysis/library_frames.hpp"
 #include "base/text.hpp"
+#include "model/native_origin.hpp"
+#include "view/text/native_names.hpp"
 #include "view/text/phrases.hpp"
 
 namespace ranktop {
@@ -15,15 +17,32 @@ constexpr int least_width_for_paths = 70;  ///< Narrower layouts show a file's n
 constexpr int least_width_for_source = 30;
 constexpr int widest_parting = 78;
 
-Line place(const Frame& frame, std::string_view file) {
-    Line line(file, {ink_of_file(frame.file)});
+/// The frame's source file, or else its library.
+std::string_view path_of(const Frame& frame) {
+    return frame.file.empty() ? frame.library : frame.file;
+}
+
+Line place(const Frame& frame, std::string_view path) {
+    Line line(path, {frame.file.empty() ? Ink::muted : ink_of_file(frame.file)});
     return frame.line ? line.add(":" + std::to_string(*frame.line), {Ink::muted}) : line;
+}
+
+/// An unnamed frame goes by its library's name already.
+Line short_place(const Frame& frame) {
+    const auto name = base_name(path_of(frame));
+    return frame.file.empty() && frame.function.starts_with(name) ? Line() : place(frame, name);
+}
+
+Style style_of(const Row& row) {
+    const auto& frame = *row.frames.front();
+    if (!row.innermost && library_of(frame) && !is_waiting_call(frame)) return {Ink::muted, row.focus};
+    return {frame.kind == FrameKind::native ? Ink::native : Ink::plain, row.focus};
 }
 
 }  // namespace
 
 Line full_place(const Frame& frame) {
-    return place(frame, frame.file);
+    return place(frame, path_of(frame));
 }
 
 std::string_view full_name(const Frame& frame) {
@@ -37,7 +56,7 @@ RowLayout::RowLayout(std::span<const Row> rows, int width, const Glyphs& glyphs)
     for (const auto& row : rows) {
         if (row.id.kind != RowKind::frame) continue;
         const auto& frame = *row.frames.front();
-        const int name_width = std::min(Line(full_name(frame)).width(), widest_name_column);
+        const int name_width = std::min(wide_name(row).width(), widest_name_column);
         place_column_ = std::max(place_column_, Line(row.guide).width() + name_width + gap);
         widest_place = std::max(widest_place, long_place(frame).width());
     }
@@ -46,28 +65,50 @@ RowLayout::RowLayout(std::span<const Row> rows, int width, const Glyphs& glyphs)
 }
 
 Line RowLayout::long_place(const Frame& frame) const {
-    const auto library = width_ == unlimited ? std::nullopt : library_of(frame);
+    if (width_ == unlimited) return full_place(frame);
+    if (frame.file.empty()) return short_place(frame);
+    const auto library = library_of(frame);
     return place(frame, library ? library->path : frame.file);
+}
+
+Line RowLayout::name(const Row& row, int room) const {
+    const auto& frame = *row.frames.front();
+    const auto style = style_of(row);
+    if (frame.kind == FrameKind::python) {
+        const Line qualified(full_name(frame), style);
+        return qualified.width() <= room ? qualified : Line(frame.function, style);
+    }
+    auto mark = Line(glyphs_->native, {Ink::native, true}).add(" ");
+    room -= mark.width();
+    if (frame.offset) return mark.add(Line(frame.function, style).cut_start(room, *glyphs_));
+    return mark.add(short_native_name(full_name(frame), room, *glyphs_), style);
+}
+
+Line RowLayout::wide_name(const Row& row) const {
+    const bool whole = width_ == unlimited || row.frames.front()->kind == FrameKind::python;
+    return name(row, whole ? unlimited : std::max(widest_name_column, width_ / 2));
 }
 
 Line RowLayout::frame_line(const Row& row, int indent) const {
     const auto& frame = *row.frames.front();
-    const Style style{row.innermost || !library_of(frame) ? Ink::plain : Ink::muted, row.focus};
     const int room = width_ - indent;
-    Line name(full_name(frame), style);
+    auto where = short_place(frame);
 
-    auto line = Line(name).add("  ").pad_to(place_column_ - indent);
-    const int least_place_width = place(frame, base_name(frame.file)).width() + gap;
-    if (width_ >= least_width_for_paths && line.width() + least_place_width <= room) {
+    auto line = wide_name(row).add("  ").pad_to(place_column_ - indent);
+    if (width_ >= least_width_for_paths && line.width() + where.width() + gap <= room) {
         line.add(long_place(frame).cut_start(room - line.width(), *glyphs_));
         const bool has_room = width_ != unlimited && width_ - source_column_ >= least_width_for_source;
         if (row.source == nullptr || row.focus || !has_room) return line;
         return line.add("  ").pad_to(source_column_ - indent).add(source_line(*row.source, Ink::muted));
     }
-    auto where = place(frame, base_name(frame.file));
-    if (name.width() + gap + where.width() > room) name = Line(frame.function, style);
-    where = where.cut_start(std::max(room - name.width() - 1, room * 2 / 5), *glyphs_);
-    return name.cut_end(room - where.width() - 1, *glyphs_).pad_to(room - where.width()).add(where);
+    // A library's name is worth less than a function's, and nothing once it is cut.
+    if (frame.file.empty()) {
+        line = name(row, room).cut_end(room, *glyphs_);
+        return line.width() + where.width() < room ? line.pad_to(room - where.width()).add(where) : line;
+    }
+    line = name(row, room - gap - where.width());
+    where = where.cut_start(std::max(room - line.width() - 1, room * 2 / 5), *glyphs_);
+    return line.cut_end(room - where.width() - 1, *glyphs_).pad_to(room - where.width()).add(where);
 }
 
 Line RowLayout::line(const Row& row) const {

@@ -17,6 +17,8 @@ public:
     [[nodiscard]] Line line(const Row& row) const;
 
 private:
+    [[nodiscard]] Line name(const Row& row, int room) const;
+    [[nodiscard]] Line wide_name(const Row& row) const;
     [[nodiscard]] Line frame_line(const Row& row, int indent) const;
     [[nodiscard]] Line long_place(const Frame& frame) const;
 
@@ -26,7 +28,7 @@ private:
     const Glyphs* glyphs_;
 };
 
-/// `/abs/train.py:41`, in its file's colour.
+/// `/abs/train.py:41`, in its file's colour. For a native frame without a file, its library.
 Line full_place(const Frame& frame);
 
 /// The qualified name if it is known.

@@ -1,15 +1,21 @@
 #include "view/text/rows.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/core.h>
 
 #include "analysis/library_frames.hpp"
 #include "base/text.hpp"
+#include "model/native_origin.hpp"
 #include "view/text/phrases.hpp"
+#include "view/text/variable_line.hpp"
 
 namespace ranktop {
 namespace {
+
+constexpr std::size_t most_brief_variables = 3;
+constexpr int variable_indent = 4;
 
 std::string library_words(std::span<const FrameRef> frames) {
     std::vector<std::string_view> names;
@@ -78,9 +84,10 @@ void RowWriter::add_gap() {
     if (!rows_->empty()) add(RowKind::blank, 0);
 }
 
-bool RowWriter::add_fold(RowKind kind, const Stack& stack, const Stretch& stretch, const std::string& words) {
+bool RowWriter::add_fold(RowKind kind, const Stack& stack, const Stretch& stretch, const std::string& words,
+                         bool starts_open) {
     auto& row = add(kind, stretch.begin);
-    const bool open = options_->opened.contains(row.id);
+    const bool open = options_->opened.contains(row.id) != starts_open;
     auto mark = stretch.kind == Stretch::Kind::repeats ? glyphs().repeat : glyphs().folded;
     if (open) {
         mark = glyphs().unfolded;
@@ -91,7 +98,28 @@ bool RowWriter::add_fold(RowKind kind, const Stack& stack, const Stretch& stretc
     return open;
 }
 
-void RowWriter::add_stretch(const Stack& stack, const Stretch& stretch, std::size_t focus) {
+void RowWriter::add_variables(std::size_t depth, std::span<const Spread> variables) {
+    const auto& selected = options_->selected;
+    const bool all = options_->variables == Variables::all ||
+                     (selected && selected->section == section_ && selected->depth == depth);
+    std::size_t item = 0;
+    for (const auto& spread : std::ranges::equal_range(variables, depth, {}, &Spread::depth)) {
+        if (!all && (!spread.differs() || item == most_brief_variables)) return;
+        const auto line =
+            Line().pad_to(variable_indent).add(variable_line(spread, options_->label_width(), glyphs()));
+        const int width = spread.differs() ? options_->width - Line(guide_).width() : unlimited;
+        auto kind = RowKind::variable;
+        for (auto& piece : line.wrap(width, variable_indent + 2)) {
+            auto& row = add(std::exchange(kind, RowKind::remark), depth);
+            row.id.item = item;
+            row.text = std::move(piece);
+        }
+        ++item;
+    }
+}
+
+void RowWriter::add_stretch(const Stack& stack, const Stretch& stretch, std::size_t focus,
+                            std::span<const Spread> variables) {
     const auto frames = stack.frames();
     if (stretch.kind != Stretch::Kind::frame) {
         const auto words = stretch.kind == Stretch::Kind::repeats
@@ -105,13 +133,16 @@ void RowWriter::add_stretch(const Stack& stack, const Stretch& stretch, std::siz
         row.focus = depth == focus;
         row.innermost = depth + 1 == frames.size();
         row.source = snapshot_->source_of(*frames[depth]);
-        if (!row.focus || row.source == nullptr) continue;
-        const auto code = source_line(*row.source, ink_of_file(frames[depth]->file));
-        add(RowKind::remark, depth).text.add(glyphs().source, {Ink::muted}).add(" ").add(code);
+        if (row.focus && row.source != nullptr) {
+            const auto code = source_line(*row.source, ink_of_file(frames[depth]->file));
+            add(RowKind::remark, depth).text.add(glyphs().source, {Ink::muted}).add(" ").add(code);
+        }
+        add_variables(depth, variables);
     }
 }
 
-void RowWriter::add_frames(const Stack& stack, std::size_t begin, std::size_t end) {
+void RowWriter::add_frames(const Stack& stack, std::size_t begin, std::size_t end,
+                           std::span<const Spread> variables) {
     if (begin == end) return;
     const auto focus = innermost_user_frame(stack).value_or(stack.frames().size() - 1);
     const auto stretches = fold_frames(stack, begin, end, options_->folding);
@@ -124,8 +155,17 @@ void RowWriter::add_frames(const Stack& stack, std::size_t begin, std::size_t en
                 continue;
             }
         }
-        add_stretch(stack, stretches[index], focus);
+        add_stretch(stack, stretches[index], focus, variables);
     }
+}
+
+void RowWriter::add_left_out(const Stack& stack, std::size_t begin, int rank) {
+    const Stretch rest{.begin = begin, .end = stack.frames().size()};
+    const bool starts_open = !is_waiting_call(*stack.frames()[begin - 1]);
+    const bool open = options_->opened.contains({section_, begin, RowKind::fold}) != starts_open;
+    auto words = open ? fmt::format("below that, on rank {}:", rank) : "frames below are left out";
+    if (!open && options_->exhaustive) words += fmt::format("; --ranks {} shows them for one rank", rank);
+    if (add_fold(RowKind::fold, stack, rest, words, starts_open)) add_frames(stack, rest.begin, rest.end);
 }
 
 }  // namespace ranktop

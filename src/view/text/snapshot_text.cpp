@@ -1,6 +1,7 @@
 #include "view/text/snapshot_text.hpp"
 
 #include <array>
+#include <utility>
 
 #include "view/text/group_rows.hpp"
 #include "view/text/phrases.hpp"
@@ -10,6 +11,7 @@ namespace ranktop {
 namespace {
 
 constexpr int indent = 2;
+constexpr std::size_t piece_size = 1 << 16;
 
 void print_wrapped(std::string& text, const Line& line, const TextStyle& style) {
     for (const auto& piece : line.wrap(style.width.value_or(unlimited), indent))
@@ -38,7 +40,8 @@ void print_rows(std::string& text, std::span<const Row> rows, const RowOptions& 
                 const TextStyle& style) {
     const RowLayout layout(rows, options.width, *options.glyphs);
     for (const auto& row : rows) {
-        const bool is_prose = row.id.kind == RowKind::text || row.id.kind == RowKind::remark;
+        const bool is_prose = row.id.kind == RowKind::text || row.id.kind == RowKind::variable ||
+                              row.id.kind == RowKind::remark;
         const auto line = is_prose ? Line(row.guide).add(row.text) : layout.line(row);
         print_line(text, Line().pad_to(indent).add(line), style);
     }
@@ -46,13 +49,15 @@ void print_rows(std::string& text, std::span<const Row> rows, const RowOptions& 
 
 }  // namespace
 
-std::string snapshot_text(const Snapshot& snapshot, const SnapshotTextOptions& options,
-                          const TextStyle& style) {
+Result<> write_snapshot_text(const Snapshot& snapshot, const SnapshotTextOptions& options,
+                             const TextStyle& style, const std::function<Result<>(std::string_view)>& sink) {
     const auto groups = group_ranks_holes_last(snapshot);
     const StackTree tree(groups);
     const RowOptions row_options{.glyphs = &glyphs_for(style.unicode),
                                  .threads = options.threads,
                                  .details = options.details,
+                                 .tasks = snapshot.extras.tasks,
+                                 .variables = snapshot.extras.locals ? Variables::all : Variables::none,
                                  .exhaustive = true,
                                  .width = style.width ? *style.width - indent : unlimited};
     std::string text;
@@ -64,7 +69,18 @@ std::string snapshot_text(const Snapshot& snapshot, const SnapshotTextOptions& o
         RowWriter writer(rows, snapshot, row_options);
         add_group_rows(writer, groups[index], tree.partings(index, row_options.partings));
         print_rows(text, rows, row_options, style);
+        if (text.size() >= piece_size) RANKTOP_TRY(sink(std::exchange(text, {})));
     }
+    return sink(text);
+}
+
+std::string snapshot_text(const Snapshot& snapshot, const SnapshotTextOptions& options,
+                          const TextStyle& style) {
+    std::string text;
+    (void)write_snapshot_text(snapshot, options, style, [&](std::string_view piece) {
+        text += piece;
+        return Result<>();
+    });
     return text;
 }
 

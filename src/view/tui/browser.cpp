@@ -63,20 +63,41 @@ void Browser::rebuild() {
     if (selected_column_ >= first_column_ + in_sight) first_column_ = selected_column_ + 1 - in_sight;
 
     options_.run_limit = options_.folding == Folding::none ? unlimited : fitting_run_limit(in_sight);
-    for (std::size_t offset = 0; offset < in_sight; ++offset) {
+    options_.selected = cursor_;
+    make_columns(in_sight, place.rank);
+    // Only now is it known which frame stands in for a cursor that is absent or gone.
+    if (!variables_follow_selection()) {
+        options_.selected = selected_row()->id;
+        make_columns(in_sight, place.rank);
+    }
+    if (follows_cursor_) reveal_cursor();
+}
+
+void Browser::make_columns(std::size_t column_count, int rank) {
+    columns_.clear();
+    for (std::size_t offset = 0; offset < column_count; ++offset) {
         columns_.push_back(view_->column(first_column_ + offset, options_));
     }
     const auto rows = selected_rows();
     selected_row_ = cursor_ ? row_for(rows, *cursor_).value_or(nearest_selectable(rows, selected_row_, false))
-                            : row_of_most_interest(rows, place.rank);
-    if (follows_cursor_) reveal_cursor();
+                            : row_of_most_interest(rows, rank);
+}
+
+bool Browser::variables_follow_selection() const {
+    const auto* row = selected_row();
+    if (options_.variables == Variables::none || row == nullptr) return true;
+    const auto& shown = options_.selected;
+    return shown && shown->section == row->id.section && shown->depth == row->id.depth;
 }
 
 /// One limit serves all columns, so that the frames they share stay level.
 int Browser::fitting_run_limit(std::size_t column_count) const {
-    const int room = viewport_.rows - (options_.details ? rows_for_details : 0) -
-                     (options_.threads ? viewport_.rows / 3 : 0);
-    RowOptions bare{.glyphs = options_.glyphs, .width = options_.width, .folding = options_.folding};
+    const int room =
+        viewport_.rows - (options_.details ? rows_for_details : 0) -
+        (options_.threads || options_.tasks || options_.variables != Variables::none ? viewport_.rows / 3
+                                                                                     : 0);
+    RowOptions bare{
+        .glyphs = options_.glyphs, .children = false, .width = options_.width, .folding = options_.folding};
     const auto fits = [&](int limit) {
         bare.run_limit = limit;
         return std::ranges::all_of(std::views::iota(first_column_, first_column_ + column_count),
@@ -123,6 +144,7 @@ void Browser::select_row(int index) {
     if (const auto* row = selected_row()) {
         cursor_ = row->id;
         if (!rank_ || view_->place_of(*rank_).rank != row->rank) rank_ = row->rank;
+        if (!variables_follow_selection()) rebuild();
         reveal_cursor();
     }
 }
@@ -170,8 +192,9 @@ void Browser::click(int column, int row) {
         rebuild();
         return;
     }
+    const bool on_fold = rows[index].foldable();
     select_row(nearest_selectable(rows, index, false));
-    if (selected_row_ == index) toggle_fold();
+    if (on_fold) toggle_fold();
 }
 
 void Browser::toggle_fold() {
@@ -187,8 +210,11 @@ void Browser::select_match(RowId id, int rank) {
     cursor_ = id;
     follows_cursor_ = true;
     rebuild();
-    for (const auto* row = selected_row(); row != nullptr && row->foldable(); row = selected_row()) {
-        if (!options_.opened.insert(row->id).second) return;
+    std::set<RowId> flipped;
+    for (const auto* row = selected_row(); row != nullptr && row->foldable() && !row->frames.empty();
+         row = selected_row()) {
+        if (!flipped.insert(row->id).second) return;
+        if (options_.opened.erase(row->id) == 0) options_.opened.insert(row->id);
         rebuild();
     }
 }
@@ -196,14 +222,21 @@ void Browser::select_match(RowId id, int rank) {
 bool Browser::find(const Search& search, bool backwards) {
     const auto total = view_->column_count();
     const int step = backwards ? -1 : 1;
-    auto unmarked = options_;
-    unmarked.partings = 0;  // They hold no match, and among thousands of groups they cost the most.
+    auto searched = options_;
+    searched.partings = 0;  // They hold no match, and among thousands of groups they cost the most.
+    if (searched.variables != Variables::none) {
+        searched.variables = Variables::all;
+        searched.folding = Folding::none;
+        searched.run_limit = unlimited;
+    }
+    const auto cursor = selected_row() != nullptr ? selected_row()->id : RowId{};
     // The selected column comes twice: first the rows past the cursor, and at last all of them.
     for (std::size_t turn = 0; total > 0 && turn <= total; ++turn) {
         const auto index = (selected_column_ + (backwards ? total - turn : turn)) % total;
-        const auto rows = view_->column(index, turn == 0 ? options_ : unmarked).rows;
+        const auto rows = view_->column(index, searched).rows;
         const int edge = backwards ? count(rows) - 1 : 0;
-        for (int at = turn == 0 ? selected_row_ + step : edge; at >= 0 && at < count(rows); at += step) {
+        const int start = turn == 0 ? row_for(rows, cursor).value_or(edge - step) + step : edge;
+        for (int at = start; at >= 0 && at < count(rows); at += step) {
             if (const auto id = search.match_in(rows[at], backwards)) {
                 select_match(*id, rows[at].rank);
                 return true;

@@ -21,7 +21,7 @@ public:
     };
 
     /// `opening_rank` is selected for as long as the user has selected nothing. The browser supplies the
-    /// `opened` and `run_limit` of the options.
+    /// `opened`, `selected` and `run_limit` of the options.
     void present(std::unique_ptr<View> view, RowOptions options, Viewport viewport, int opening_rank);
 
     void move_rows(int distance);
@@ -57,6 +57,8 @@ public:
 
 private:
     void rebuild();
+    void make_columns(std::size_t column_count, int rank);
+    [[nodiscard]] bool variables_follow_selection() const;
     [[nodiscard]] int fitting_run_limit(std::size_t column_count) const;
     [[nodiscard]] std::span<const Row> selected_rows() const;
     void select_row(int index);

@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "base/text.hpp"
+#include "view/text/native_names.hpp"
 #include "view/text/phrases.hpp"
 #include "view/text/row_layout.hpp"
 
@@ -65,15 +67,25 @@ Line hidden_columns_line(const Browser& browser, int width, const Glyphs& glyphs
 
 std::vector<Line> source_pane(const Row* row, Size size, const Glyphs& glyphs) {
     if (row == nullptr || row->id.kind == RowKind::text) return {};
+    if (row->id.kind == RowKind::variable) {
+        auto lines = Line(" ").add(trim(row->text.text())).wrap(size.width, 1);
+        lines.resize(std::min<std::size_t>(lines.size(), size.height));
+        return lines;
+    }
     if (row->foldable()) {
         return {Line(" ").add(
             key_hint("Enter", row->frames.empty() ? "folds these frames" : "shows these frames"))};
     }
     const auto& frame = *row->frames.front();
-    const auto name = Line(" in ", muted).add(full_name(frame)).cut_end(size.width / 2, glyphs);
+    const auto name = Line(" in ", muted)
+                          .add(frame.kind == FrameKind::native
+                                   ? short_native_name(full_name(frame), (size.width / 2) - 4, glyphs)
+                                   : full_name(frame))
+                          .cut_end(size.width / 2, glyphs);
     const auto place =
         Line(" ").add(full_place(frame).cut_start(size.width - name.width() - 2, glyphs)).add(name);
     const auto* source = row->source;
+    if (frame.file.empty()) return {place, Line(" ").add(full_name(frame), muted)};
     if (source == nullptr) return {place, Line("   no source for this line", muted)};
     const auto code =
         Line(fmt::format(" {} {} ", *frame.line, glyphs.vertical), muted).add(source_line(*source));

@@ -27,7 +27,8 @@ Layout compute_layout(Size size, const LayoutNeeds& needs) {
     Layout layout{.size = size};
     const int least_column_width = size.width < 200 ? 38 : 48;
     const auto room = static_cast<std::size_t>(std::max(1, size.width / least_column_width));
-    layout.columns = static_cast<int>(std::clamp<std::size_t>(needs.columns, 1, room));
+    layout.columns =
+        static_cast<int>(std::clamp<std::size_t>(needs.columns, 1, needs.side_by_side ? room : 1));
 
     // Each band appears from a certain height on, so that most of a small screen goes to stacks.
     const auto from = [&](int height, bool wanted = true) { return wanted && size.height >= height ? 1 : 0; };

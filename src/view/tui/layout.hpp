@@ -41,6 +41,7 @@ inline constexpr int box_margin = 4;
 struct LayoutNeeds {
     std::size_t columns = 1;
     int problem_lines = 0;
+    bool side_by_side = true;
     bool subtitle = true;
     bool map = true;
     bool source = true;

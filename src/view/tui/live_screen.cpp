@@ -9,7 +9,8 @@ struct LiveScreen::Parts {
     Parts(EventLoop& event_loop, std::unique_ptr<Terminal> terminal, Options options)
         : loop(&event_loop),
           on_refresh_key(std::move(options.on_refresh_key)),
-          screen({terminal->unicode(), options.threads, options.details, options.refresh}, terminal->size()),
+          screen({terminal->unicode(), options.threads, options.details, options.refresh, options.extras},
+                 terminal->size()),
           console(
               event_loop, std::move(terminal),
               {.press = [this](Key key) { press(key); }, .draw = [this](Size size) { return draw(size); }}) {}
@@ -56,6 +57,10 @@ void LiveScreen::show(std::shared_ptr<const Snapshot> snapshot) {
 void LiveScreen::set_status(std::string status) {
     parts_->screen.set_status(std::move(status));
     parts_->console.redraw();
+}
+
+Extras LiveScreen::extras() const {
+    return parts_->screen.extras();
 }
 
 bool LiveScreen::quit_requested() const {

@@ -19,6 +19,7 @@ public:
         bool threads = false;
         bool details = false;
         Duration refresh = std::chrono::seconds(1);  ///< How often snapshots are due.
+        Extras extras;
         std::function<void()> on_refresh_key;
     };
 
@@ -32,6 +33,9 @@ public:
 
     /// Says what is going on, until the first snapshot.
     void set_status(std::string status);
+
+    /// What the user wants the next snapshot to hold.
+    [[nodiscard]] Extras extras() const;
 
     /// The user asked to leave, or the terminal went away.
     [[nodiscard]] bool quit_requested() const;

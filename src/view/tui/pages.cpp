@@ -65,6 +65,8 @@ void add_marks(Sheet& sheet, const Glyphs& glyphs) {
     sheet.entry(Line(glyphs.source, muted), Line("its line of source"));
     sheet.entry(Line("(edited)", {Ink::odd}), Line("the file changed after the process started"));
     sheet.entry(Line("grey", muted), Line("a library's frame"));
+    sheet.entry(Line(glyphs.native, {Ink::native, true}), Line("a C, C++ or Fortran frame"));
+    sheet.entry(Line(glyphs.wait, {Ink::accent, true}), Line("what the kernel knows of the thread"));
     sheet.entry(Line("still", muted), Line("how long the stack has been seen unchanged"));
 }
 
@@ -106,6 +108,7 @@ Column info_page(const Scene& scene, int rank, const Row* row, int width, const 
         sheet.heading("Selected frame");
         sheet.fact("function", full_name(frame));
         sheet.entry(Line("place", {Ink::muted}), full_place(frame));
+        if (!frame.file.empty()) sheet.fact("library", frame.library);
         if (row->source != nullptr) sheet.entry(Line("source", {Ink::muted}), source_line(*row->source));
     }
     if (const auto index = scene.group_of(rank)) {

@@ -48,15 +48,23 @@ void Screen::arrange() {
     const auto problems = problem_lines(*scene_->snapshot, size_.width, size_.height, glyphs());
     layout_ = compute_layout(size_, {.columns = view->column_count(),
                                      .problem_lines = static_cast<int>(problems.size()),
+                                     .side_by_side = kind.side_by_side,
                                      .subtitle = kind.subtitles});
     browser_.present(std::move(view),
                      {.glyphs = &glyphs(),
                       .threads = settings_.threads,
                       .details = settings_.details,
+                      .tasks = extras().tasks && scene_->snapshot->extras.tasks,
+                      .variables = shows_variables() ? Variables::brief : Variables::none,
                       .width = layout_.text_width(),
                       .folding = folded_ ? Folding::repeats_and_libraries : Folding::none},
                      {layout_.columns, layout_.rows.height}, opening_rank(scene_->groups, layout_.columns));
     arrange_page();
+}
+
+// Strings go out of sight with the key, and do not wait for a snapshot without them.
+bool Screen::shows_variables() const {
+    return extras().locals && (extras().strings || !scene_->snapshot->extras.strings);
 }
 
 void Screen::arrange_page() {
@@ -103,7 +111,8 @@ void Screen::draw_header(Grid& grid, const Layout& layout, WallClock::time_point
     }
     const auto& snapshot = *scene_->snapshot;
     auto age = age_line(snapshot, now - snapshot.taken_at, settings_.refresh, glyphs());
-    if (refreshing_ && !snapshot.ended) age = Line("refreshing", {Ink::accent}).add("  ").add(age);
+    if ((refreshing_ || snapshot.extras != extras()) && !snapshot.ended)
+        age = Line("refreshing", {Ink::accent}).add("  ").add(age);
     put(grid, layout.title, title_line(snapshot.job.command, age, size_.width, glyphs()));
     put(grid, layout.facts, Line(" ").add(job_facts(snapshot, scene_->groups, glyphs())));
     put(grid, layout.map, RankMap(*scene_, size_.width).line(scene_->group_of(browser_.rank()), glyphs()));
@@ -139,6 +148,9 @@ KeyBar Screen::make_key_bar() const {
     std::vector<Action> active;
     if (settings_.threads) active.push_back(Action::toggle_threads);
     if (settings_.details) active.push_back(Action::toggle_details);
+    if (extras().native) active.push_back(Action::toggle_native);
+    if (extras().locals) active.push_back(Action::toggle_variables);
+    if (extras().tasks) active.push_back(Action::toggle_tasks);
     if (!folded_) active.push_back(Action::toggle_folding);
     if (!search_.empty()) active.push_back(Action::search);
     if (!chosen_.empty() && view_ == ranks_view_index) active.push_back(Action::choose_ranks);

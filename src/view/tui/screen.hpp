@@ -21,6 +21,7 @@ public:
         bool threads = false;
         bool details = false;
         Duration refresh = std::chrono::seconds(1);
+        Extras extras;
     };
 
     /// What a key asks of the program around the screen.
@@ -32,6 +33,9 @@ public:
     void set_status(std::string status) { status_ = std::move(status); }
     void resize(Size size);
     Request press(Key key);
+
+    /// What the next snapshot should hold.
+    [[nodiscard]] const Extras& extras() const { return settings_.extras; }
 
     [[nodiscard]] Grid draw(WallClock::time_point now) const;
 
@@ -57,9 +61,11 @@ private:
     void go_to(int rank);
     void go_to_next_odd();
     void drop_rank();
+    void toggle_extra(Action action);
     void find(bool backwards);
 
     [[nodiscard]] const Glyphs& glyphs() const { return glyphs_for(settings_.unicode); }
+    [[nodiscard]] bool shows_variables() const;
     [[nodiscard]] KeyBar make_key_bar() const;
     [[nodiscard]] Line bottom_line() const;
     void draw_header(Grid& grid, const Layout& layout, WallClock::time_point now) const;

@@ -79,6 +79,10 @@ void Screen::act_on_stacks(Action action) {
         case Action::drop_rank: drop_rank(); break;
         case Action::toggle_threads: flip(settings_.threads); break;
         case Action::toggle_details: flip(settings_.details); break;
+        case Action::toggle_native:
+        case Action::toggle_variables:
+        case Action::toggle_strings:
+        case Action::toggle_tasks: toggle_extra(action); break;
         case Action::toggle_folding:
             browser_.close_folds();
             flip(folded_);
@@ -208,6 +212,27 @@ void Screen::drop_rank() {
     for (std::size_t index = 0; index < view.column_count(); ++index) {
         if (index != browser_.selected_column()) chosen_.insert(view.rank_at(index));
     }
+    arrange();
+}
+
+void Screen::toggle_extra(Action action) {
+    auto& wanted = settings_.extras;
+    if (action == Action::toggle_native) {
+        wanted.native = !wanted.native;
+        browser_.close_folds();
+        browser_.select_rank(browser_.rank());
+    } else if (action == Action::toggle_variables) {
+        wanted.locals = !wanted.locals;
+        wanted.strings = false;
+    } else if (action == Action::toggle_strings) {
+        wanted.strings = !wanted.strings;
+        wanted.locals |= wanted.strings;
+        notice_ =
+            wanted.strings ? "strings are shown, secrets among them; S hides them" : "strings are hidden";
+    } else {
+        wanted.tasks = !wanted.tasks;
+    }
+    if (scene_->snapshot->ended) notice_ = "the job has ended, so nothing more can be read";
     arrange();
 }
 

@@ -24,12 +24,14 @@ bool Search::matches(const Frame& frame) const {
     const auto* source = snapshot_->source_of(frame);
     const auto place = frame.line ? frame.file + ":" + std::to_string(*frame.line) : frame.file;
     return find_in(frame.function) != npos || find_in(frame.qualified_name) != npos ||
-           find_in(place) != npos || (source != nullptr && find_in(source->text) != npos);
+           find_in(place) != npos || find_in(frame.library) != npos ||
+           (source != nullptr && find_in(source->text) != npos);
 }
 
 std::optional<RowId> Search::match_in(const Row& row, bool backwards) const {
     if (text_.empty()) return std::nullopt;
-    if (row.id.kind == RowKind::text && find_in(row.text.text()) != npos) return row.id;
+    const bool is_text = row.id.kind == RowKind::text || row.id.kind == RowKind::variable;
+    if (is_text && find_in(row.text.text()) != npos) return row.id;
     for (std::size_t step = 0; step < row.frames.size(); ++step) {
         const auto offset = backwards ? row.frames.size() - 1 - step : step;
         if (matches(*row.frames[offset])) return RowId{row.id.section, row.id.depth + offset, RowKind::frame};

@@ -39,7 +39,7 @@ public:
     /// A few cells that name a column while it is out of sight.
     [[nodiscard]] virtual Line tag(std::size_t index, const Glyphs& glyphs) const = 0;
 
-    /// The lowest rank in a column.
+    /// The rank that stands for a column.
     [[nodiscard]] virtual int rank_at(std::size_t index) const = 0;
 
     /// Where a rank is shown, or else a place near it. There must be a column.
@@ -55,12 +55,13 @@ struct ViewKind {
     std::string_view name;
     std::unique_ptr<View> (*make)(const Scene&, const RankSet&);
     bool subtitles = true;
+    bool side_by_side = true;  ///< Otherwise its columns are pages, each as wide as the screen.
 };
 
 /// The keys 1, 2, 3 and so on select them in this order.
 inline constexpr std::array view_kinds{
     ViewKind{"groups", make_groups_view},
-    ViewKind{"tree", make_tree_view, false},
+    ViewKind{"tree", make_tree_view, false, false},
     ViewKind{"ranks", make_ranks_view},
 };
 inline constexpr std::size_t ranks_view_index = 2;

@@ -166,7 +166,7 @@ TEST(Companions, ThreadsAndChildrenAreGroupedAcrossRanks) {
         return process;
     });
     const auto group = group_ranks(snapshot).at(0);
-    const auto threads = other_threads(group);
+    const auto threads = other_threads(processes_of(group));
     ASSERT_EQ(threads.size(), 1);
     EXPECT_EQ(threads[0].ranks.to_string(), "0-2");
     EXPECT_EQ(threads[0].ranks_with_gil.to_string(), "2");

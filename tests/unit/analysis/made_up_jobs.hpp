@@ -14,16 +14,42 @@ inline FrameRef frame(std::string function, std::string file, int line) {
     return FrameRef({.function = std::move(function), .file = std::move(file), .line = line});
 }
 
-/// A frame for each word. Those that start with `_` are in torch, and the others in the user's train.py.
-/// A word's length is its line.
+/// `name@library` or `name@library:line`, where the line is one of /job/solver.c. A name that is a number is
+/// the offset of an unnamed frame.
+inline FrameRef native_frame(std::string_view word) {
+    const auto at = word.rfind('@');
+    const auto place = split(word.substr(at + 1), ':');
+    Frame made{.kind = FrameKind::native,
+               .function = std::string(word.substr(0, at)),
+               .library = std::string(place.front())};
+    made.offset = parse_number<std::uint64_t>(made.function, 16);
+    if (made.offset) made.function = std::string(base_name(made.library)) + "+0x" + made.function;
+    if (place.size() > 1) {
+        made.file = "/job/solver.c";
+        made.line = parse_number<int>(place.back());
+    }
+    return FrameRef(std::move(made));
+}
+
+/// A frame for each word. Those with `@` are native, those that start with `_` are in torch, and the others
+/// in the user's train.py. A Python word's length is its line.
 inline Stack stack(std::string_view words) {
     std::vector<FrameRef> frames;
     for (const auto word : split_words(words)) {
         const auto* file =
             word.starts_with('_') ? "/env/lib/python3.12/site-packages/torch/nn.py" : "/job/train.py";
-        frames.push_back(frame(std::string(word), file, static_cast<int>(word.size())));
+        frames.push_back(word.contains('@') ? native_frame(word)
+                                            : frame(std::string(word), file, static_cast<int>(word.size())));
     }
     return Stack(std::move(frames));
+}
+
+inline Variable number(int frame, std::string name, int value) {
+    return {.frame = frame,
+            .name = std::move(name),
+            .type = "int",
+            .value = std::to_string(value),
+            .number = value};
 }
 
 /// `f0 f1 f2 `, and so on.

@@ -1,5 +1,7 @@
 #include "view/json/documents.hpp"
 
+#include <cmath>
+
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
@@ -50,6 +52,42 @@ TEST(Json, ASnapshotHasEveryRankAndAGroupForEachHole) {
             frames + R"(},{"ranks":"1","size":1,"state":"unreachable",)" + error +
             R"(,"still_seconds":0.000,"frames":[]}]})"
             "\n");
+}
+
+TEST(Json, NativeFramesWaitsVariablesAndTasks) {
+    auto snapshot = made_up::job(3, [](int rank) {
+        auto process = made_up::process("1f@/job/a.out train MPI_Recv@libmpi.so poll@libc.so.6");
+        process.threads[0].wait = Wait{.kind = Wait::Kind::child, .pid = 7};
+        process.threads[0].variables = {made_up::number(0, "step", rank / 2),
+                                        {.name = "loss", .value = "nan", .number = NAN},
+                                        made_up::number(9, "astray", 0)};
+        process.tasks = {{.name = "fetch"}};
+        return process;
+    });
+    EXPECT_FALSE(snapshot_json(snapshot).contains("variables") || snapshot_json(snapshot).contains("tasks"));
+    snapshot.extras = {.locals = true, .tasks = true};
+    const auto json = snapshot_json(snapshot);
+    for (
+        const auto* part :
+        {R"("function":"a.out+0x1f","qualified_name":null,"file":null,"line":null,"library":"/job/a.out","offset":31})",
+         R"("wait":{"kind":"child","text":"waiting for a child, pid 7","subject":null,"pid":7,"seconds":null,)",
+         R"("variables":[{"frame":1,"scope":"local","name":"step","type":"int","value":"0","number":0},)",
+         R"("value":"nan","number":null}])", R"("tasks":[{"name":"fetch","frames":[],"gap":null}])",
+         R"("library":"libmpi.so","offset":null}],"differences":[{"frame":1,"scope":"local","name":"step",)",
+         R"({"ranks":"2","type":"int","value":"1","number":1}],"unset":null}]}]})"})
+        EXPECT_TRUE(json.contains(part)) << part << '\n' << json;
+}
+
+TEST(Json, ALargeJobComesInPiecesUntilOneIsRefused) {
+    const auto snapshot = made_up::job(2000, [](int) { return made_up::process("main train"); });
+    int pieces = 0;
+    const auto written = write_snapshot_json(snapshot, [&](std::string_view piece) -> Result<> {
+        EXPECT_LT(piece.size(), 100'000);
+        if (++pieces == 3) return fail("the disk is full");
+        return {};
+    });
+    EXPECT_FALSE(written);
+    EXPECT_EQ(pieces, 3);
 }
 
 TEST(Json, StringsAreEscapedAndRepaired) {

@@ -46,7 +46,7 @@ TEST(SnapshotText, HolesAndProblemsGiveCauseAndRemedy) {
         text, "x ranks 0-1 | 2 ranks | unreachable | n1\n  ssh to n2 timed out\n  > check that it is up\n"));
 }
 
-TEST(SnapshotText, ThreadsChildrenAndDetailsComeOnRequest) {
+TEST(SnapshotText, ChildrenAreShownAndThreadsAndDetailsComeOnRequest) {
     const auto snapshot = made_up::job(2, [](int rank) {
         auto process = made_up::process("main");
         process.threads[0].gap = rank == 0 ? "too deep" : "";
@@ -56,11 +56,11 @@ TEST(SnapshotText, ThreadsChildrenAndDetailsComeOnRequest) {
     });
     const auto plain = snapshot_text(snapshot, {}, {});
     EXPECT_TRUE(holds(plain, "partial stack in 1 thread: too deep"));
-    EXPECT_FALSE(holds(plain, "_loop"));
-    EXPECT_FALSE(holds(plain, "pid"));
+    EXPECT_TRUE(holds(plain, "2 children | sleeping | pid 100, 100\n    worker_loop"));
+    EXPECT_FALSE(holds(plain, "pin_loop"));
+    EXPECT_FALSE(holds(plain, "GiB"));
     const auto full = snapshot_text(snapshot, {.threads = true, .details = true}, {});
     EXPECT_TRUE(holds(full, "thread pin | GIL on 1\n    pin_loop"));
-    EXPECT_TRUE(holds(full, "2 children | sleeping | pid 100, 100\n    worker_loop"));
     EXPECT_TRUE(holds(full, "rank 1   n1 | pid 101 | 1.5 GiB | sleeping\n  Python   3.12.1\n"));
 }
 
@@ -85,10 +85,14 @@ TEST(SnapshotText, NothingFromTheJobSteersTheTerminal) {
     auto snapshot = made_up::job(1, [&](int) {
         auto process = made_up::process(Stack({made_up::frame(evil, evil, 1)}));
         process.command = process.python_version = process.threads[0].name = process.threads[0].gap = evil;
+        process.threads[0].wait = Wait{.kind = Wait::Kind::open, .subject = evil};
+        process.threads[0].variables = {{.name = evil, .value = evil}};
+        process.tasks = {{evil, made_up::stack(evil + "@" + evil), evil}};
         return process;
     });
     snapshot.job = {evil, evil, 1, evil, {evil}, evil};
     snapshot.ranks[0].host = evil;
+    snapshot.extras = {.locals = true, .tasks = true};
     snapshot.problems = {{evil, evil}};
     snapshot.sources = std::make_shared<const SourceLines>(SourceLines{{{evil, 1}, {evil}}});
     const auto text = snapshot_text(snapshot, {true, true}, {}) + jobs_text({&snapshot.job, 1}, {});

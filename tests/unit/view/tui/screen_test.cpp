@@ -7,63 +7,12 @@
 
 #include "analysis/made_up_jobs.hpp"
 #include "view/tui/job_menu.hpp"
+#include "view/tui/viewer.hpp"
 
 namespace ranktop::tui {
 namespace {
 
 using namespace std::chrono_literals;
-
-std::string text_of(const Grid& grid) {
-    std::string text;
-    for (const auto& line : grid) print_line(text, line, {});
-    return text;
-}
-
-/// A screen, and a user who types and reads.
-struct Viewer {
-    explicit Viewer(const Snapshot& snapshot, Size size = {80, 24}, bool unicode = true)
-        : screen({.unicode = unicode}, size) {
-        show(snapshot);
-    }
-
-    void show(const Snapshot& snapshot) { screen.show(std::make_shared<const Snapshot>(snapshot)); }
-
-    void type(std::u32string_view codes) {
-        for (const auto code : codes) screen.press({code});
-    }
-
-    void click_on(std::string_view words) {
-        const auto grid = screen.draw({});
-        const auto line =
-            std::ranges::find_if(grid, [&](const Line& row) { return row.text().contains(words); });
-        ASSERT_NE(line, grid.end()) << text();
-        const int x = Line(line->text().substr(0, line->text().find(words))).width();
-        screen.press({keys::click, x, static_cast<int>(line - grid.begin())});
-    }
-
-    [[nodiscard]] std::string text(Duration age = {}) const {
-        return text_of(screen.draw(WallClock::time_point(age)));
-    }
-
-    [[nodiscard]] testing::AssertionResult sees(std::string_view words, Duration age = {}) const {
-        return testing::AssertionResult(text(age).contains(words)) << "\n" << text(age);
-    }
-
-    /// The first word of the highlighted row, not counting the key bar.
-    [[nodiscard]] std::string selected() const {
-        auto grid = screen.draw({});
-        grid.pop_back();
-        for (const auto& line : grid) {
-            for (const auto& span : line.spans()) {
-                const auto words = split_words(span.text);
-                if (span.style.ink == Ink::selected && !words.empty()) return std::string(words.front());
-            }
-        }
-        return "nothing";
-    }
-
-    Screen screen;
-};
 
 TEST(Screen, OpensOnTheOddRankAt80By24) {
     const Viewer viewer(made_up::hung_job());
@@ -91,7 +40,7 @@ TEST(Screen, OpensOnTheOddRankAt80By24) {
 ╰──────────────────────────────────────╯╰──────────────────────────────────────╯
  /job/train.py:10 in load_batch
  10 │ data = open(path).read()
- 1 groups  2 tree  3 ranks       t threads  d details  / search  ? help  q quit
+ 1 groups  2 tree  3 ranks          t threads  b native  v vars  ? help  q quit
 )");
     EXPECT_EQ(viewer.selected(), "load_batch");
 }
@@ -185,8 +134,8 @@ TEST(Screen, AClickSelectsAFrameAndShowsItsSource) {
     Viewer viewer(made_up::hung_job());
     viewer.click_on("│ train");
     EXPECT_TRUE(viewer.sees("5 │ (edited) advance()"));
-    viewer.click_on("details");
-    EXPECT_TRUE(viewer.sees("3.12.1"));
+    viewer.click_on("threads");
+    EXPECT_TRUE(viewer.sees("thread MainThread"));
 }
 
 TEST(Screen, SearchReachesIntoFoldsAndColumnsOutOfSight) {
@@ -243,18 +192,26 @@ TEST(Screen, SpaceAndQAreRequestsUnlessTheyAreTyped) {
 
 Snapshot any_job() {
     auto snapshot = made_up::job(*rc::gen::inRange(0, 7), [](int) {
-        const auto words =
-            *rc::gen::element<std::string>("", "a", "a b", "a 注意力 _x _y _z _w c", "z z z z z z z z z z");
+        const auto words = *rc::gen::element<std::string>(
+            "", "a", "a b", "a 注意力 _x _y _z _w c", "z z z z z z z z z z",
+            "a MPI_Recv@libmpi.so 1f@libmpi.so", "a std::f<int>(int)@solver:3 1f@libc.so.6");
         auto process = words.empty() ? made_up::unreachable() : made_up::process(words);
         if (words == "a b") process.children = {made_up::process("w"), made_up::unreachable()};
+        for (auto& thread : process.threads) {
+            thread.variables = {made_up::number(0, "step", *rc::gen::inRange(0, 9)),
+                                made_up::number(1, "size", 7)};
+            thread.wait = Wait{.kind = Wait::Kind::open, .subject = words};
+            process.tasks = {{"task", thread.stack}};
+        }
         return process;
     });
+    snapshot.extras = {.locals = true, .tasks = true};
     if (*rc::gen::arbitrary<bool>()) snapshot.problems = {{made_up::numbered("word", 20)}};
     return snapshot;
 }
 
 TEST(Screen, FillsAnyTerminalExactlyWhateverTheUserDoes) {
-    std::u32string codes = U"123tdfoxcg/nN?i0\r\r\t\x1b\x1b";
+    std::u32string codes = U"123tdbvvSafoxcg/nN?i0\r\r\t\x1b\x1b";
     for (char32_t code = keys::up; code <= keys::wheel_right; ++code) codes += code;
     EXPECT_TRUE(rc::check([&](bool unicode) {
         const auto up_to = [](int most) { return *rc::gen::resize(100, rc::gen::inRange(1, most)); };
