@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <set>
 #include <unordered_set>
 
 #include <fmt/core.h>
@@ -18,7 +19,8 @@ constexpr std::size_t max_frames = 100;
 constexpr std::size_t max_modules = 16;
 constexpr std::size_t max_frame_names = 200;
 constexpr std::size_t max_module_names = 500;
-constexpr std::size_t max_names = 2000;  // Looked at in the frames and modules of one thread.
+constexpr std::size_t max_names_in_frames = 2000;  // For one thread, as is the next.
+constexpr std::size_t max_names_in_modules = 1000;
 
 constexpr int max_attribute_depth = 2;
 constexpr std::size_t max_instance_names = 200;
@@ -52,7 +54,9 @@ public:
 
     /// In the order of display.
     std::vector<Place> choose() && {
+        names_left_ = max_names_in_modules;
         add_modules();
+        names_left_ = max_names_in_frames;
         for (const int frame : frames_to_read()) add_frame(frame);
         add_attributes();
         std::ranges::stable_sort(places_, {}, [](const Place& place) {
@@ -71,10 +75,13 @@ private:
     [[nodiscard]] int depth() const { return static_cast<int>(trace_.calls.size()); }
     [[nodiscard]] const Trace::Call& call_at(int frame) const { return trace_.calls[depth() - 1 - frame]; }
 
+    [[nodiscard]] std::string_view file_of(int frame) const {
+        return trace_.codes.at(call_at(frame).code).code->file;
+    }
+
     bool is_users(int frame) {
-        const auto& call = call_at(frame);
-        return is_users_file(trace_.codes.at(call.code).code->file) ||
-               objects_.text(objects_.lookup(globals_of(call), module_name_key)) == "__main__";
+        return is_users_file(file_of(frame)) ||
+               objects_.text(objects_.lookup(globals_of(call_at(frame)), module_name_key)) == "__main__";
     }
 
     Address globals_of(const Trace::Call& call) {
@@ -93,9 +100,7 @@ private:
         }
         if (const std::size_t skipped = depth() - frames.size(); skipped != 0)
             add_note(half, Scope::local, count_of(skipped, "frame") + " not read");
-        std::ranges::stable_partition(frames, [&](int frame) {
-            return is_users_file(trace_.codes.at(call_at(frame).code).code->file);
-        });
+        std::ranges::stable_partition(frames, [&](int frame) { return is_users_file(file_of(frame)); });
         return frames;
     }
 
@@ -156,7 +161,7 @@ private:
         std::deque<Owner> owners;
         for (const auto& place : places_) {
             if (place.slot == 0) continue;
-            const auto& file = trace_.codes.at(call_at(place.variable.frame).code).code->file;
+            const auto file = file_of(place.variable.frame);
             const bool wanted = place.variable.name == "self" || file.starts_with('<') || is_users_file(file);
             if (wanted && has_attributes(type_in(place.slot))) owners.push_back({place});
         }
@@ -186,8 +191,7 @@ private:
         const Address object = referent(reference);
         const Type* type = types_.of(objects_, object);
         if (!has_attributes(type)) return;
-        // Each frame shows a variable's own attributes, but an object that it only leads to is shown once.
-        if (!seen_.insert(object).second && owner.depth > 1) return;
+        if (!seen_.emplace(parent.root, object).second) return;
 
         auto path = parent.path;
         path.push_back({parent.slot, reference});
@@ -224,8 +228,8 @@ private:
     Types& types_;
     const Trace& trace_;
     std::vector<Place> places_;
-    std::unordered_set<Address> seen_;
-    std::size_t names_left_ = max_names;
+    std::set<std::pair<std::size_t, Address>> seen_;  ///< The objects that each root has led to.
+    std::size_t names_left_ = 0;
     std::size_t attribute_names_ = 0;
     std::size_t attributes_ = 0;
 };
