@@ -7,6 +7,8 @@
 #include <unordered_map>
 #include <utility>
 
+#include "base/text.hpp"
+
 namespace ranktop {
 namespace {
 
@@ -24,6 +26,15 @@ struct Tally {
 };
 
 }  // namespace
+
+bool Spread::is_telling() const {
+    const auto is_own_number = [](const Value& value) {
+        return value.ranks.size() == 1 && value.variable->number == value.ranks.first();
+    };
+    // On two ranks, a counter can do so by chance.
+    const bool by_design = values.size() > 2 || lower_case(variable().name).contains("rank");
+    return differs() && !(by_design && unset.empty() && std::ranges::all_of(values, is_own_number));
+}
 
 std::vector<std::size_t> python_depths(const Stack& stack) {
     std::vector<std::size_t> depths;
@@ -61,7 +72,7 @@ std::vector<Spread> spread_variables(const Stack& stack, std::span<const RankThr
         spreads.push_back(std::move(tally.spread));
     }
     std::ranges::stable_sort(spreads, {}, [](const Spread& spread) {
-        return std::tuple(spread.depth, !spread.differs(), spread.values.size());
+        return std::tuple(spread.depth, !spread.is_telling(), !spread.differs(), spread.values.size());
     });
     return spreads;
 }

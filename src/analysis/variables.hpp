@@ -28,6 +28,9 @@ struct Spread {
 
     [[nodiscard]] const Variable& variable() const { return *values.front().variable; }
     [[nodiscard]] bool differs() const { return values.size() > 1 || !unset.empty(); }
+
+    /// It differs, and not just by holding each rank's own number.
+    [[nodiscard]] bool is_telling() const;
 };
 
 /// By frame, and within one those that differ first, the fewest values foremost. `threads` are in rank order

@@ -92,6 +92,7 @@ bool RowWriter::add_fold(RowKind kind, const Stack& stack, const Stretch& stretc
     if (open) {
         mark = glyphs().unfolded;
     } else {
+        row.stack = stack;
         row.frames = stack.frames().subspan(stretch.begin, stretch.end - stretch.begin);
     }
     row.text.add(fmt::format("{} {}", mark, words), {Ink::muted});
@@ -104,7 +105,7 @@ void RowWriter::add_variables(std::size_t depth, std::span<const Spread> variabl
                      (selected && selected->section == section_ && selected->depth == depth);
     std::size_t item = 0;
     for (const auto& spread : std::ranges::equal_range(variables, depth, {}, &Spread::depth)) {
-        if (!all && (!spread.differs() || item == most_brief_variables)) return;
+        if (!all && (!spread.is_telling() || item == most_brief_variables)) return;
         const auto line =
             Line().pad_to(variable_indent).add(variable_line(spread, options_->label_width(), glyphs()));
         const int width = spread.differs() ? options_->width - Line(guide_).width() : unlimited;
@@ -129,6 +130,7 @@ void RowWriter::add_stretch(const Stack& stack, const Stretch& stretch, std::siz
     }
     for (auto depth = stretch.begin; depth < stretch.end; ++depth) {
         auto& row = add(RowKind::frame, depth);
+        row.stack = stack;
         row.frames = frames.subspan(depth, 1);
         row.focus = depth == focus;
         row.innermost = depth + 1 == frames.size();

@@ -34,6 +34,7 @@ struct Row {
     RowId id;
     int rank = 0;                        ///< The lowest rank that it speaks of.
     std::span<const FrameRef> frames;    ///< Its frame, or those that a closed fold or skip hides.
+    Stack stack;                         ///< Keeps `frames` alive, as a steady stack is not in the snapshot.
     Line text;                           ///< Empty for a frame, which is laid out only when it is shown.
     std::string guide;                   ///< Indentation and tree lines that go before it.
     const SourceLine* source = nullptr;  ///< Of its frame, if that is known.

@@ -22,6 +22,15 @@ std::string range_text(const Variable& least, const Variable& most) {
     return rounded(least) + " to " + rounded(most);
 }
 
+/// None where no value stands for most ranks and there are many, or where every rank has its own.
+std::size_t count_to_list(std::span<const Spread::Value> values) {
+    if (values.size() >= most_listed && values.front().ranks.size() == 1) return 0;
+    if (values.size() <= most_listed) return values.size();
+    std::size_t rank_count = 0;
+    for (const auto& value : values) rank_count += value.ranks.size();
+    return values.front().ranks.size() * 2 > rank_count ? most_listed - 1 : 0;
+}
+
 class ValueList {
 public:
     ValueList(int label_width, const Glyphs& glyphs) : label_width_(label_width), glyphs_(&glyphs) {}
@@ -79,12 +88,7 @@ Line variable_line(const Spread& spread, int label_width, const Glyphs& glyphs) 
     if (!spread.differs()) return Line(variable.name + " = ", muted).add(variable.value);
 
     const std::span values(spread.values);
-    std::size_t listed = values.size();
-    if (listed > most_listed) {
-        std::size_t rank_count = 0;
-        for (const auto& value : values) rank_count += value.ranks.size();
-        listed = values.front().ranks.size() * 2 > rank_count ? most_listed - 1 : 0;
-    }
+    const auto listed = count_to_list(values);
     ValueList list(label_width, glyphs);
     for (const auto& value : values.first(listed)) list.add(value.variable->value, value.ranks);
     if (listed == 0) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 namespace ranktop::tui {
 namespace {
@@ -75,8 +76,10 @@ void Browser::rebuild() {
 
 void Browser::make_columns(std::size_t column_count, int rank) {
     columns_.clear();
-    for (std::size_t offset = 0; offset < column_count; ++offset) {
-        columns_.push_back(view_->column(first_column_ + offset, options_));
+    auto unselected = options_;
+    unselected.selected.reset();
+    for (auto index = first_column_; index < first_column_ + column_count; ++index) {
+        columns_.push_back(view_->column(index, index == selected_column_ ? options_ : unselected));
     }
     const auto rows = selected_rows();
     selected_row_ = cursor_ ? row_for(rows, *cursor_).value_or(nearest_selectable(rows, selected_row_, false))
@@ -186,7 +189,8 @@ void Browser::click(int column, int row) {
     if (std::cmp_greater_equal(column, columns_.size())) return;
     const auto& rows = columns_[column].rows;
     const int index = row + scroll_of(columns_[column]);
-    selected_column_ = first_column_ + column;
+    if (std::exchange(selected_column_, first_column_ + column) != first_column_ + column)
+        options_.selected.reset();
     if (row < 0 || row >= viewport_.rows || index >= count(rows)) {
         if (view_->column_count() > 1) rank_ = view_->rank_at(selected_column_);
         rebuild();

@@ -26,6 +26,7 @@ Screen::Screen(Settings settings, Size size) : settings_(settings), size_(size) 
 }
 
 void Screen::show(std::shared_ptr<const Snapshot> snapshot) {
+    scene_.reset();  // That of a large job takes megabytes.
     scene_ = std::make_unique<const Scene>(std::move(snapshot));
     refreshing_ = false;
     arrange();

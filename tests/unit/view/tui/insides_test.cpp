@@ -27,7 +27,7 @@ Snapshot solver_job() {
 Snapshot job_with_variables() {
     auto snapshot = made_up::job(8, [](int rank) {
         auto process = made_up::process("main _call _inner train");
-        process.threads[0].variables = {made_up::number(0, "epochs", 90),
+        process.threads[0].variables = {made_up::number(0, "epochs", 90), made_up::number(0, "me", rank),
                                         made_up::number(0, "step", rank == 7 ? 1040 : 1041),
                                         made_up::number(2, "hidden", 512), made_up::number(3, "batch", 32)};
         return process;
@@ -69,13 +69,24 @@ TEST(Screen, FramesBelowAWaitingCallOpenForOneRank) {
     EXPECT_TRUE(viewer.sees("spin2"));
 }
 
+TEST(Screen, ChildrenInAWaitingCallStandUnderTheirRanks) {
+    const Viewer viewer(made_up::job(2, [](int rank) {
+        auto process = made_up::process("main");
+        process.children = {
+            made_up::process("work MPI_Recv@libmpi.so:7 spin" + std::to_string(rank) + "@libmpi.so")};
+        return process;
+    }));
+    for (const auto* words : {"2 children", "│   work", "│   · MPI_Recv", "│   ▸ frames below"})
+        EXPECT_TRUE(viewer.sees(words));
+}
+
 TEST(Screen, VariablesThatDifferAlwaysShowAndTheRestUnderTheSelectedFrame) {
     for (const auto* view : {U"1", U"2"}) {
         Viewer viewer(job_with_variables());
         viewer.type(view);
         EXPECT_TRUE(viewer.sees("step = 1041 on 0-6, 1040 on 7"));
         EXPECT_TRUE(viewer.sees("batch = 32"));
-        EXPECT_FALSE(viewer.sees("epochs"));
+        EXPECT_FALSE(viewer.sees("epochs") || viewer.sees("me = "));
         viewer.type(U"kk");
         EXPECT_TRUE(viewer.sees("epochs = 90"));
         EXPECT_FALSE(viewer.sees("batch"));
