@@ -1,3 +1,6 @@
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <csignal>
 #include <vector>
 
@@ -22,9 +25,17 @@ bool is_ignored(int signal) {
     return ::sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 
+/// Were one closed, a pipe to an agent could take its number and get our output.
+void occupy_standard_descriptors() {
+    for (int descriptor = 0; descriptor <= STDERR_FILENO; ++descriptor) {
+        if (::fcntl(descriptor, F_GETFD) < 0) ::open("/dev/null", O_RDONLY);
+    }
+}
+
 int run(const Options& options) {
     // Before anything that the command would inherit.
     if (options.verb == Options::Verb::run) return become_readable_command(options.command);
+    occupy_standard_descriptors();
     // A pipe to an agent may close at any time, and children must be waited for whatever our parent chose.
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGCHLD, SIG_DFL);

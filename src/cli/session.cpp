@@ -86,14 +86,39 @@ Result<bool> Session::attach_to(const fleet::Selection& selection, Haste haste) 
             {.slurm_job = slurm::JobStep{.job = found.unvisited[*chosen - found.jobs.size()].label}}, haste);
     }
     RANKTOP_TRY(check_ranks(found.jobs[*chosen]));
+    watch(found.jobs[*chosen], found, selection);
+    return true;
+}
+
+void Session::watch(const fleet::FoundJob& job, const fleet::SearchResult& found,
+                    const fleet::Selection& selection) {
     watch_.emplace(
-        explorer_, found.jobs[*chosen], found.request,
+        explorer_, job, found.request,
         fleet::WatchOptions{.ranks = options_.ranks,
                             .want_source = options_.format == Format::text,
                             .may_stop = options_.may_stop,
                             .placement = selection.placement,
                             .hosts = selection.pids.empty() ? selection.hosts : std::vector<std::string>{}});
-    return true;
+}
+
+bool Session::await_next_job() {
+    const auto& chosen = options_.selection;
+    const bool one_step =
+        chosen.slurm_job ? !chosen.slurm_job->step.empty() : !chosen.job_id.empty() || !chosen.pids.empty();
+    if (watch_->slurm_allocation().empty() || one_step) return false;
+    const fleet::Selection selection{.slurm_job = slurm::JobStep{.job = watch_->slurm_allocation()},
+                                     .name = chosen.name};
+    // Each search asks Slurm's controller, so they get rarer.
+    for (auto pause = 1s; !fleet_.loop().stopped(); pause = std::min(pause * 2, 30s)) {
+        const auto found = search_jobs(explorer_, selection, {.deadline = Clock::now() + options_.timeout});
+        if (!found) break;
+        if (found->jobs.size() == 1) {
+            watch(found->jobs.front(), *found, selection);
+            return true;
+        }
+        fleet_.loop().run_until([] { return false; }, Clock::now() + pause);
+    }
+    return false;
 }
 
 Result<std::optional<std::size_t>> Session::choose(const std::vector<Job>& jobs) {

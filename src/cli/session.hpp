@@ -24,6 +24,10 @@ public:
     /// Chooses the job; of several, by asking on the terminal. False if the user leaves instead.
     Result<bool> attach(Haste haste);
 
+    /// For a job that has ended: waits for the next one in its Slurm job, and attaches to that. False once
+    /// there can be none, or if the options chose one step.
+    bool await_next_job();
+
     /// The first look shares the timeout with `attach`.
     std::shared_ptr<const Snapshot> look(Duration patience, const Extras& extras);
 
@@ -33,6 +37,8 @@ public:
 private:
     Result<fleet::SearchResult> search(const fleet::Selection& selection, Haste haste, bool prefer_enclosing);
     Result<bool> attach_to(const fleet::Selection& selection, Haste haste);
+    void watch(const fleet::FoundJob& job, const fleet::SearchResult& found,
+               const fleet::Selection& selection);
     Result<std::optional<std::size_t>> choose(const std::vector<Job>& jobs);
     [[nodiscard]] Result<> check_ranks(const fleet::FoundJob& job) const;
 

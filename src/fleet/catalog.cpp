@@ -1,10 +1,13 @@
 #include "fleet/catalog.hpp"
 
-#include <climits>
+#include <cmath>
+#include <map>
 #include <unordered_map>
 
 #include <fmt/core.h>
 
+#include "base/pairing.hpp"
+#include "base/text.hpp"
 #include "fleet/agent_image.hpp"
 
 namespace ranktop::fleet {
@@ -12,14 +15,23 @@ namespace {
 
 using Part = FoundJob::Part;
 
-int lowest_rank(const Sighting& sighting) {
+/// The lowest of its ranks. Wrappers alone come after all ranks, and a launcher alone after those.
+int precedence(const Sighting& sighting) {
     if (!sighting.ranks.empty() && sighting.ranks.front().rank != unnumbered_rank)
         return sighting.ranks.front().rank;
-    return sighting.wrappers.empty() ? INT_MAX : INT_MAX - 1;
+    return max_job_size + (sighting.wrappers.empty() ? 1 : 0);
+}
+
+bool is_only_launcher(const Sighting& sighting) {
+    return precedence(sighting) > max_job_size;
 }
 
 bool is_only_launcher(const FoundJob& job) {
-    return lowest_rank(job.lead()) == INT_MAX;
+    return is_only_launcher(job.lead());
+}
+
+std::string_view command_of(const Sighting& sighting) {
+    return sighting.commands.empty() ? std::string_view() : sighting.commands.front();
 }
 
 bool is_weak(const FoundJob& job) {
@@ -73,20 +85,80 @@ void drop_weak(std::vector<FoundJob>& jobs) {
     });
 }
 
+/// Joins sightings that share a key. Keys such as a master address can serve several runs at once; a sighting
+/// then goes to the run that it is most like.
+class Joiner {
+public:
+    /// No two of `rivals` can be of one job.
+    void join(const std::vector<const Part*>& rivals) {
+        const auto partners =
+            pair_cheapest(rivals.size(), [&](std::size_t i) { return offers(rivals[i]->sighting); });
+        for (std::size_t i = 0; i < rivals.size(); ++i) {
+            const auto index = partners[i].value_or(jobs_.size());
+            if (!partners[i]) jobs_.emplace_back();
+            jobs_[index].add(*rivals[i]->host, rivals[i]->sighting);
+            for (const auto& key : rivals[i]->sighting.keys) jobs_by_key_[key].insert(index);
+        }
+    }
+
+    std::vector<FoundJob> finish() {
+        for (std::size_t index = 0; index < jobs_.size(); ++index) {
+            std::set<std::size_t> others;
+            for (const auto& key : jobs_[index].keys())
+                others.insert(jobs_by_key_[key].begin(), jobs_by_key_[key].end());
+            others.erase(index);
+            for (const auto other : others) jobs_[index].of_other_runs.merge(jobs_[other].processes());
+        }
+        return std::move(jobs_);
+    }
+
+private:
+    using Distance = std::tuple<bool, bool, double>;
+
+    std::vector<std::pair<Distance, std::size_t>> offers(const Sighting& sighting) {
+        std::set<std::size_t> possible;
+        for (const auto& key : sighting.keys)
+            possible.insert(jobs_by_key_[key].begin(), jobs_by_key_[key].end());
+        std::vector<std::pair<Distance, std::size_t>> found;
+        for (const auto index : possible) {
+            if (!jobs_[index].has_room_for(sighting)) continue;
+            const auto& other = jobs_[index].parts.back().sighting;
+            const double apart = std::abs(sighting.started - other.started);
+            found.emplace_back(
+                Distance{sighting.allocation != other.allocation, command_of(sighting) != command_of(other),
+                         std::isnan(apart) ? 0 : apart},
+                index);
+        }
+        return found;
+    }
+
+    std::vector<FoundJob> jobs_;
+    std::unordered_map<std::string, std::set<std::size_t>> jobs_by_key_;
+};
+
 }  // namespace
 
-bool FoundJob::add(const Host& host, const Sighting& sighting) {
-    if (std::ranges::any_of(sighting.ranks, [&](RankPid found) { return ranks.contains(found.rank); }))
-        return false;
+bool FoundJob::has_room_for(const Sighting& sighting) const {
+    return std::ranges::none_of(sighting.ranks, [&](RankPid found) { return ranks.contains(found.rank); });
+}
+
+std::set<HostPid> FoundJob::processes() const {
+    std::set<HostPid> found;
+    for (const auto& [host, sighting] : parts) {
+        for (const auto rank : sighting.ranks) found.emplace(host, rank.pid);
+    }
+    return found;
+}
+
+void FoundJob::add(const Host& host, const Sighting& sighting) {
     for (const auto found : sighting.ranks) {
         if (found.rank >= 0 && found.rank < max_job_size) ranks.insert(found.rank);
     }
     parts.push_back({&host, sighting});
-    return true;
 }
 
 const Sighting& FoundJob::lead() const {
-    return std::ranges::min_element(parts, {}, [](const Part& part) { return lowest_rank(part.sighting); })
+    return std::ranges::min_element(parts, {}, [](const Part& part) { return precedence(part.sighting); })
         ->sighting;
 }
 
@@ -116,55 +188,63 @@ std::set<std::string> FoundJob::keys() const {
 
 Job FoundJob::summary() const {
     const auto& first = lead();
-    Job job{.launcher = first.launcher,
-            .size = size(),
-            .command = first.command.empty() ? first.launcher_command : first.command};
+    Job job{.launcher = first.launcher, .size = size(), .command = std::string(command_of(first))};
     const bool one_step =
         !any_part([&](const Part& part) { return part.sighting.slurm_job != first.slurm_job; });
     job.slurm_job = one_step ? first.slurm_job : slurm_allocation();
+    std::set<std::string> hosts;
+    for (const auto& part : parts) {
+        if (!is_only_launcher(part.sighting)) hosts.insert(part.host->label());
+    }
+    job.hosts.assign(hosts.begin(), hosts.end());
     if (job.launcher == "srun" || job.launcher == "sbatch") {
         job.id = first.slurm_job;
     } else if (job.launcher == chosen_launcher) {
         job.id = fmt::format("pid-{}", first.ranks.empty() ? 0 : first.ranks.front().pid);
     } else {
         // The same from whichever host the job is looked at.
-        job.id = fmt::format("{}-{:06x}", job.launcher,
-                             posix_checksum(first.keys.empty() ? "" : first.keys.front()) >> 8);
+        auto identity = first.keys.empty() ? "" : first.keys.front();
+        if (!of_other_runs.empty() && !first.ranks.empty())
+            identity += fmt::format("{}{}", join(job.hosts, ""), first.ranks.front().pid);
+        job.id = fmt::format("{}-{:06x}", job.launcher, posix_checksum(identity) >> 8);
     }
-    std::set<std::string> hosts;
-    for (const auto& part : parts) {
-        if (lowest_rank(part.sighting) != INT_MAX) hosts.insert(part.host->label());
-    }
-    job.hosts.assign(hosts.begin(), hosts.end());
     return job;
 }
 
-std::vector<FoundJob> catalog_jobs(const std::vector<Part>& sightings) {
-    // Rank 0 and launchers know a job under the most names, so they go first and the others join them.
-    std::vector<const Part*> ordered;
-    ordered.reserve(sightings.size());
-    for (const auto& part : sightings) ordered.push_back(&part);
-    std::ranges::stable_sort(ordered, {}, [](const Part* part) {
-        return lowest_rank(part->sighting) == INT_MAX ? -1 : lowest_rank(part->sighting);
-    });
-
-    std::vector<FoundJob> jobs;
-    std::unordered_map<std::string, std::size_t> job_of_key;
-    for (const auto* part : ordered) {
-        const auto& keys = part->sighting.keys;
-        const auto known =
-            std::ranges::find_if(keys, [&](const std::string& key) { return job_of_key.contains(key); });
-        auto index = known == keys.end() ? jobs.size() : job_of_key[*known];
-        if (index == jobs.size() || !jobs[index].add(*part->host, part->sighting)) {
-            // A second run under the same keys needs one of its own, to be told from the first.
-            auto sighting = part->sighting;
-            if (index != jobs.size())
-                sighting.keys.insert(sighting.keys.begin(), *known + part->host->label());
-            index = jobs.size();
-            jobs.emplace_back().add(*part->host, sighting);
-        }
-        for (const auto& key : keys) job_of_key.emplace(key, index);
+void agree_on_numbering(std::vector<Part>& sightings) {
+    std::map<std::string, int> per_node;
+    for (const auto& [host, sighting] : sightings) {
+        if (!sighting.numbered_by_count) continue;
+        for (const auto& key : sighting.keys) per_node[key] = std::max(per_node[key], sighting.local_size);
     }
+    for (auto& [host, sighting] : sightings) {
+        if (!sighting.numbered_by_count || sighting.local_size <= 0) continue;
+        const int guess = sighting.local_size;
+        for (const auto& key : sighting.keys)
+            sighting.local_size = std::max(sighting.local_size, per_node[key]);
+        for (auto& found : sighting.ranks) {
+            const auto number = std::int64_t{found.rank} / guess * sighting.local_size + found.rank % guess;
+            if (found.rank >= 0 && number < sighting.size) found.rank = static_cast<int>(number);
+        }
+    }
+}
+
+std::vector<FoundJob> catalog_jobs(std::vector<Part> sightings) {
+    agree_on_numbering(sightings);
+    // Launchers and rank 0 know a job under the most names, so they go first and the others join them.
+    std::map<int, std::vector<const Part*>> rivals_by_rank;
+    Joiner joiner;
+    for (const auto& part : sightings) {
+        if (is_only_launcher(part.sighting)) {
+            joiner.join({&part});
+        } else if (part.sighting.ranks.empty()) {
+            rivals_by_rank[max_job_size + static_cast<int>(&part - sightings.data())] = {&part};
+        } else {
+            rivals_by_rank[precedence(part.sighting)].push_back(&part);
+        }
+    }
+    for (const auto& [rank, rivals] : rivals_by_rank) joiner.join(rivals);
+    auto jobs = joiner.finish();
     absorb_launchers(jobs);
     drop_weak(jobs);
     return jobs;

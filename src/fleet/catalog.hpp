@@ -12,6 +12,8 @@
 
 namespace ranktop::fleet {
 
+using HostPid = std::pair<const Host*, int>;
+
 /// What all hosts have reported of one job.
 struct FoundJob {
     struct Part {
@@ -20,10 +22,13 @@ struct FoundJob {
     };
 
     std::vector<Part> parts;
-    RankSet ranks;  ///< Those found.
+    RankSet ranks;                    ///< Those found.
+    std::set<HostPid> of_other_runs;  ///< The ranks of jobs that share a key with it.
 
-    /// False, and nothing is added, if the job has one of its ranks already: that is another run.
-    bool add(const Host& host, const Sighting& sighting);
+    /// False if the job has one of its ranks already: that is another run.
+    [[nodiscard]] bool has_room_for(const Sighting& sighting) const;
+    void add(const Host& host, const Sighting& sighting);
+    [[nodiscard]] std::set<HostPid> processes() const;
 
     /// The part with the lowest rank, or failing that a launcher's.
     [[nodiscard]] const Sighting& lead() const;
@@ -44,6 +49,9 @@ struct FoundJob {
 };
 
 /// Joins the hosts' sightings into jobs, by identity.
-std::vector<FoundJob> catalog_jobs(const std::vector<FoundJob::Part>& sightings);
+std::vector<FoundJob> catalog_jobs(std::vector<FoundJob::Part> sightings);
+
+/// Renumbers ranks that were numbered by counting, by the most that any host of their job has.
+void agree_on_numbering(std::vector<FoundJob::Part>& sightings);
 
 }  // namespace ranktop::fleet

@@ -66,7 +66,7 @@ bool Explorer::visit(const std::vector<std::string>& names) {
 
 bool Explorer::visit(const slurm::Allocation& allocation) {
     if (!allocation.is_heterogeneous()) {
-        allocations_.try_emplace(allocation.id, std::vector{allocation}, false,
+        allocations_.try_emplace(allocation.id, std::vector{allocation}, std::nullopt, false,
                                  Clock::now() + allocation_lifetime);
     }
     const auto before = fleet_.hosts().size();
@@ -104,6 +104,7 @@ const Explorer::KnownAllocation& Explorer::look_up(const std::string& id, Deadli
     auto jobs =
         slurm::jobs_with_id(fleet_.loop(), id, std::min(deadline, Clock::now() + fleet_.timeout() / 3));
     known.fresh_until = Clock::now() + allocation_lifetime;
+    known.error = jobs ? std::nullopt : std::optional(jobs.error());
     if (!jobs) return known;
     // The other tasks of an array come with the one that bears the array's number.
     std::erase_if(*jobs, [&](const slurm::Allocation& job) {
@@ -112,6 +113,12 @@ const Explorer::KnownAllocation& Explorer::look_up(const std::string& id, Deadli
     known.components = std::move(*jobs);
     known.ended = known.components.empty();
     return known;
+}
+
+std::optional<Error> Explorer::slurm_error(const std::string& id) const {
+    const auto known = allocations_.find(id);
+    return known == allocations_.end() || !known->second.components.empty() ? std::nullopt
+                                                                            : known->second.error;
 }
 
 bool Explorer::allocation_has_ended(const std::string& id) const {

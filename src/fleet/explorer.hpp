@@ -33,12 +33,16 @@ public:
     bool visit_slurm_job(const std::string& id, Deadline deadline);
     [[nodiscard]] bool allocation_has_ended(const std::string& id) const;
 
+    /// Why Slurm could not say where a job runs.
+    [[nodiscard]] std::optional<Error> slurm_error(const std::string& id) const;
+
     [[nodiscard]] std::vector<const Host*> visited() const;
     void forget_visits() { visited_.clear(); }
 
 private:
     struct KnownAllocation {
         std::vector<slurm::Allocation> components;
+        std::optional<Error> error;
         bool ended = false;
         Deadline fresh_until;
     };

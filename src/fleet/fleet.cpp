@@ -44,11 +44,12 @@ Fleet::~Fleet() {
 }
 
 const Host* Fleet::find(const std::string& name) const {
-    if (local().answers_to(name) && (options_.rsh.empty() || !is_loopback(name))) return &local();
+    // To --rsh, only our exact name is sure to mean this host.
+    if (options_.rsh.empty() ? local().answers_to(name) : name == local().name) return &local();
     auto known = by_name_.find(short_host_name(name));
     // Two full names with one first part are two hosts, as the pods of a Kubernetes job may be.
-    if (known != by_name_.end() && name.contains('.') && known->second->name.contains('.') &&
-        known->second->name != name) {
+    if (known != by_name_.end() && name.contains('.') &&
+        (known->second->name.contains('.') || known->second == &local()) && known->second->name != name) {
         known = by_name_.find(name);
     }
     return known == by_name_.end() ? nullptr : &known->second->itself();

@@ -94,6 +94,12 @@ Result<> Search::visit_slurm_job(const slurm::JobStep& chosen) {
 
 void Search::visit_slurm_jobs(std::vector<slurm::Allocation> allocations) {
     if (allocations.size() > max_allocations_visited) {
+        if (!selection_.name.empty() || !selection_.job_id.empty()) {
+            result_.problems.push_back({fmt::format("your {} Slurm jobs are too many to look into, and are "
+                                                    "known only by their names in Slurm",
+                                                    allocations.size()),
+                                        "choose one with --slurm-job"});
+        }
         result_.unvisited = std::move(allocations);
         std::erase_if(result_.unvisited, [&](const slurm::Allocation& job) {
             return !selection_.job_id.empty() || !job.name.contains(selection_.name);
@@ -149,10 +155,11 @@ Result<> Search::resolve_pids() {
     const auto jobs = gather();
     const auto is_plain = [](const FoundJob& job) { return job.lead().launcher == chosen_launcher; };
     const int pid = selection_.pids.front();
-    if (jobs.empty()) {
-        return fail(fmt::format("there is no process {} on {}", pid, pid_host_->label()),
+    const auto no_process = [&](int absent) {
+        return fail(fmt::format("there is no process {} on {}", absent, pid_host_->label()),
                     "check the pid, or say which host it is on with --hosts");
-    }
+    };
+    if (jobs.empty()) return no_process(pid);
     if (selection_.pid_is_launcher && is_plain(jobs.front())) {
         return fail(fmt::format("process {} is not a launcher of yours", pid),
                     "give the pid of your mpirun or prterun, or use --pid to look at that process alone");
@@ -160,6 +167,12 @@ Result<> Search::resolve_pids() {
     if (jobs.size() > 1 && std::ranges::any_of(jobs, is_plain)) {
         return fail("--pid names both a launcher and other processes",
                     "give one job's launcher, or only plain processes");
+    }
+    for (const int chosen : is_plain(jobs.front()) ? std::vector<int>{} : selection_.pids) {
+        const auto launches = [&](const Sighting& sighting) {
+            return std::ranges::count(sighting.launcher_pids, chosen) > 0;
+        };
+        if (std::ranges::none_of(pid_host_->reply()->sightings, launches)) return no_process(chosen);
     }
     if (jobs.front().lead().launcher != "srun") return {};
 
@@ -200,7 +213,7 @@ std::vector<FoundJob> Search::gather() const {
         if (host.reply() == nullptr || host.reply()->sequence != sequence_) continue;
         for (const auto& sighting : host.reply()->sightings) sightings.push_back({&host, sighting});
     }
-    auto jobs = catalog_jobs(sightings);
+    auto jobs = catalog_jobs(std::move(sightings));
     std::erase_if(jobs, [&](const FoundJob& job) { return !is_chosen(job); });
     if (!selection_.placement.empty()) keep_matching_rankfile(jobs, selection_);
     // A job's id and command may be known only once its leads have been followed.

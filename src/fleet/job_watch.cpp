@@ -68,6 +68,8 @@ std::shared_ptr<const Snapshot> JobWatch::look(Deadline deadline) {
     snapshot->ranks = roll_call_.call(job, size_, options_.ranks, troubled);
     snapshot->problems = describe_troubles(troubled);
     std::ranges::move(late_hosts(job), std::back_inserter(snapshot->problems));
+    if (const auto error = explorer_.slurm_error(allocation_); error && !job.is_located())
+        snapshot->problems.push_back(*error);
     snapshot->sources = fleet_.sources();
     if (!job.ranks.empty()) last_with_ranks_ = snapshot;
     if (first_look) {
@@ -88,7 +90,7 @@ void JobWatch::ask(Deadline deadline) {
     }
     request_.keys.assign(keys_.begin(), keys_.end());
     request_.want_leads = !whole_;
-    request_.accept_inner = !had_ranks_;
+    request_.accept_inner = processes_.empty();
     request_.budget_ms = std::max(milliseconds_until(deadline) * 3 / 4, 50);
     // While every rank is found, a host without ranks has nothing to add, and may be a busy login node.
     const auto has_ranks = [this](const Host& host) { return rank_hosts_.contains(&host); };
@@ -105,12 +107,27 @@ bool JobWatch::has_usable_reply(const Host& host) const {
 }
 
 FoundJob JobWatch::gather() const {
+    std::vector<FoundJob::Part> parts;
+    for (const auto& host : fleet_.hosts()) {
+        if (!has_usable_reply(host)) continue;
+        for (const auto& sighting : host.reply()->sightings) parts.push_back({&host, sighting});
+    }
+    agree_on_numbering(parts);
+    const auto has_one_of = [](const FoundJob::Part& part, const std::set<HostPid>& processes) {
+        return std::ranges::any_of(part.sighting.ranks,
+                                   [&](RankPid rank) { return processes.contains({part.host, rank.pid}); });
+    };
+    // Ranks that we know go first, so that another run with the same keys cannot displace them.
     FoundJob job;
-    // Hosts that we know go first, so that another run with the same keys cannot displace their ranks.
     for (const bool known : {true, false}) {
-        for (const auto& host : fleet_.hosts()) {
-            if (known_hosts_.contains(&host) != known || !has_usable_reply(host)) continue;
-            for (const auto& sighting : host.reply()->sightings) job.add(host, sighting);
+        for (const auto& part : parts) {
+            if (has_one_of(part, processes_) != known || (!known && has_one_of(part, of_other_runs_)))
+                continue;
+            if (job.has_room_for(part.sighting)) {
+                job.add(*part.host, part.sighting);
+            } else if (part.sighting.launcher != "torchrun") {  // Whose next attempt is the same job.
+                for (const auto rank : part.sighting.ranks) job.of_other_runs.emplace(part.host, rank.pid);
+            }
         }
     }
     return job;
@@ -118,7 +135,8 @@ FoundJob JobWatch::gather() const {
 
 void JobWatch::learn(const FoundJob& job) {
     whole_ = has_every_rank(job);
-    had_ranks_ = !job.ranks.empty();
+    processes_ = job.processes();
+    of_other_runs_.insert(job.of_other_runs.begin(), job.of_other_runs.end());
     for (const auto& [host, sighting] : job.parts) {
         known_hosts_.insert(host);
         if (!sighting.ranks.empty()) rank_hosts_.insert(host);

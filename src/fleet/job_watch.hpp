@@ -23,6 +23,9 @@ public:
     /// `request` is that of the search that found the job.
     JobWatch(Explorer& explorer, const FoundJob& job, wire::Request request, WatchOptions options);
 
+    /// The number of the Slurm job that it runs in. Empty outside one.
+    [[nodiscard]] const std::string& slurm_allocation() const { return allocation_; }
+
     /// Holds from the next look on.
     void set_extras(const Extras& extras) { request_.extras = extras; }
 
@@ -52,7 +55,8 @@ private:
     std::set<const Host*> rank_hosts_;   ///< Those that have ever shown a rank.
     std::set<const Host*> known_hosts_;  ///< Those that have ever shown anything of the job.
     bool whole_ = false;                 ///< Whether the last look found every rank.
-    bool had_ranks_ = false;
+    std::set<HostPid> processes_;        ///< Its ranks at the last look.
+    std::set<HostPid> of_other_runs_;
     bool asked_for_layout_ = false;
     RollCall roll_call_;
     std::shared_ptr<const Snapshot> last_with_ranks_;

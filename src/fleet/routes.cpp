@@ -157,9 +157,10 @@ Error explain_notice(std::string_view notice) {
 }
 
 Error explain_silence(Route route, Duration waited) {
-    return {fmt::format("no answer in {:.0f} s", std::max(1.0, to_seconds(waited))),
-            route == Route::local ? "a process there may be stuck in the kernel; raise --timeout"
-                                  : "check that the host is up, or raise --timeout"};
+    return {
+        fmt::format("no answer in {:.{}f} s", to_seconds(waited), waited < std::chrono::seconds(1) ? 1 : 0),
+        route == Route::local ? "a process there may be stuck in the kernel; raise --timeout"
+                              : "check that the host is up, or raise --timeout"};
 }
 
 }  // namespace ranktop::fleet

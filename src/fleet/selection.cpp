@@ -24,8 +24,8 @@ bool runs_command(const FoundJob& job, std::string_view text) {
         return command.contains(text) ||
                join(split_command(command).value_or(std::vector<std::string>{}), " ").contains(text);
     };
-    return job.any_part([&](const Part& part) {
-        return has_text(part.sighting.command) || has_text(part.sighting.launcher_command);
+    return text.empty() || job.any_part([&](const Part& part) {
+        return std::ranges::any_of(part.sighting.commands, has_text);
     });
 }
 

@@ -1,5 +1,6 @@
 #include "launch/allocation.hpp"
 
+#include "base/fd.hpp"
 #include "base/text.hpp"
 #include "launch/host_files.hpp"
 
@@ -35,7 +36,11 @@ Result<std::vector<std::string>> allocated_hosts(const Environment& environment)
         return parse_hostfile(join(split_words(*hosts), "\n"), "LSB_HOSTS");
     }
     for (const auto* name : {"PBS_NODEFILE", "LSB_DJOB_HOSTFILE", "LSB_DJOB_RANKFILE"}) {
-        if (environment.has(name)) return blame(name, read_hostfile(environment.text(name)));
+        const auto path = environment.text(name);
+        if (path.empty()) continue;
+        if (real_path_of_file(path).empty())
+            return blame(name, fail(path + " is not a file here", "name the hosts with --hosts"));
+        return blame(name, read_hostfile(path));
     }
     return {};
 }

@@ -16,6 +16,23 @@ std::optional<int> count_option(Arguments arguments, std::initializer_list<std::
     return count > 0 && count <= max_job_size ? count : std::nullopt;
 }
 
+/// Cuts off the program and its options, as far as one can without knowing which of the launcher's take a
+/// value.
+Arguments own_options(Arguments arguments) {
+    int values_due = 0;
+    bool seen_option = false;
+    for (std::size_t i = 1; i < arguments.size(); ++i) {
+        const std::string_view word = arguments[i];
+        if (word.starts_with('-')) {
+            seen_option = true;
+            values_due = word.contains('=') ? 0 : word.ends_with("mca") || word.ends_with("env") ? 2 : 1;
+        } else if (seen_option && (values_due-- == 0 || word.ends_with(".py"))) {
+            return arguments.first(i);
+        }
+    }
+    return arguments;
+}
+
 std::optional<int> planned_size(Arguments arguments) {
     if (const auto per_node = count_option(arguments, {"nproc-per-node", "nproc_per_node"})) {
         const auto nodes = option_value(arguments, {"nnodes"}) ? count_option(arguments, {"nnodes"}) : 1;
@@ -71,9 +88,10 @@ Identity rendezvous_of(Arguments arguments) {
 
 }  // namespace
 
-LaunchPlan read_launch_plan(Arguments arguments) {
+LaunchPlan read_launch_plan(Arguments command) {
+    const auto arguments = own_options(command);
     LaunchPlan plan{
-        .size = planned_size(arguments),
+        .size = planned_size(command),
         .hosts = deepspeed_hosts(option_value(arguments, {"world_info"}).value_or("")),
         .hostfile = std::string(
             option_value(arguments, {"hostfile", "machinefile", "default-hostfile", "f"}).value_or("")),

@@ -23,7 +23,7 @@ struct LaunchPlan {
     Identity rendezvous;  ///< Where the torchrun agents of a job on several hosts meet.
 };
 
-LaunchPlan read_launch_plan(Arguments arguments);
+LaunchPlan read_launch_plan(Arguments command);
 
 /// The value of the first option with one of these names, after one dash or two, joined by `=` or not.
 std::optional<std::string_view> option_value(Arguments arguments,

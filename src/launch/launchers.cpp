@@ -58,7 +58,7 @@ Identity mvapich(const Environment& variables) {
 }
 
 Identity jsrun(const Environment& variables) {
-    return labelled("jsrun", variables.text("LSB_JOBID") + variables.text("PMIX_NAMESPACE"));
+    return labelled("jsrun", variables.text("PMIX_NAMESPACE"));
 }
 
 Identity pals(const Environment& variables) {
@@ -79,14 +79,16 @@ Identity pmi(const Environment& variables) {
 
 // clang-format off
 constexpr std::array launchers{
-    Launcher{"torchrun", "TORCHELASTIC_RUN_ID", {"RANK"}, "LOCAL_RANK", {"WORLD_SIZE"}, "LOCAL_WORLD_SIZE", torch_store},
-    Launcher{"deepspeed", "CROSS_RANK", {"RANK"}, "LOCAL_RANK", {"WORLD_SIZE"}, "LOCAL_SIZE", torch_store},
+    Launcher{"torchrun", "TORCHELASTIC_RUN_ID", {"RANK"}, "LOCAL_RANK", {"WORLD_SIZE"}, "LOCAL_WORLD_SIZE", torch_store,
+             Starter::parent},
+    Launcher{"deepspeed", "CROSS_RANK", {"RANK"}, "LOCAL_RANK", {"WORLD_SIZE"}, "LOCAL_SIZE", torch_store,
+             Starter::parent},
     Launcher{"horovod", "", {"HOROVOD_RANK"}, "HOROVOD_LOCAL_RANK", {"HOROVOD_SIZE"}, "HOROVOD_LOCAL_SIZE",
              horovod_rendezvous},
-    Launcher{"env", "WORLD_SIZE", {"RANK"}, "LOCAL_RANK", {"WORLD_SIZE"}, "LOCAL_WORLD_SIZE", torch_store, true},
+    Launcher{"env", "WORLD_SIZE", {"RANK"}, "LOCAL_RANK", {"WORLD_SIZE"}, "LOCAL_WORLD_SIZE", torch_store, Starter::script},
     // Lightning gives no RANK. The local rank stands in until the ranks per host have been counted.
     Launcher{"lightning", "WORLD_SIZE", {"LOCAL_RANK"}, "LOCAL_RANK", {"WORLD_SIZE"}, "LOCAL_WORLD_SIZE",
-             torch_store, true},
+             torch_store, Starter::script},
     // These three set Open MPI's or PMI's variables as well as their own.
     Launcher{"jsrun", "", {"JSM_NAMESPACE_RANK"}, "JSM_NAMESPACE_LOCAL_RANK", {"JSM_NAMESPACE_SIZE"},
              "JSM_NAMESPACE_LOCAL_SIZE", jsrun},
@@ -117,6 +119,10 @@ std::optional<int> read_count(const Environment& variables, std::string_view nam
 std::optional<Claim> read_claim(const Launcher& launcher, const Environment& variables) {
     const auto rank = read_count(variables, launcher.rank[0], launcher.rank[1]);
     if (!rank || (!launcher.marker.empty() && !variables.has(launcher.marker))) return std::nullopt;
+    // A pod's RANK is the number of its node, and the ranks that start in it inherit that.
+    const int least_rank =
+        read_count(variables, "LOCAL_RANK").value_or(0) + read_count(variables, "NODE_RANK").value_or(0);
+    if (launcher.name == "env" && *rank < least_rank && variables.has("LOCAL_RANK")) return std::nullopt;
     if (launcher.name == "srun" && !slurm_job_of(variables).contains('.')) return std::nullopt;
     const auto size =
         launcher.name == "sbatch" ? 1 : read_count(variables, launcher.size[0], launcher.size[1]);
@@ -147,18 +153,21 @@ std::vector<Claim> read_claims(const Environment& environment) {
             continue;
         if (auto claim = read_claim(launcher, environment)) claims.push_back(std::move(*claim));
     }
-    // `export RANK=$SLURM_PROCID WORLD_SIZE=$SLURM_NTASKS` starts no second job.
-    const auto all = claims;
-    std::erase_if(claims, [&](const Claim& claim) {
-        return claim.launcher->set_by_hand && std::ranges::any_of(all, [&](const Claim& other) {
-                   return !other.launcher->set_by_hand && other.size == claim.size;
-               });
-    });
     return claims;
 }
 
+void drop_echoes(std::vector<Claim>& claims) {
+    int launched = 0;
+    for (const auto& claim : claims) {
+        if (!claim.is_set_by_hand()) launched = std::max(launched, claim.size.value_or(0));
+    }
+    std::erase_if(claims, [&](const Claim& claim) {
+        return claim.is_set_by_hand() && claim.size && *claim.size <= launched;
+    });
+}
+
 Claim spawn_claim(int index, std::optional<int> count, std::string parent) {
-    static constexpr Launcher spawn{.name = "spawn"};
+    static constexpr Launcher spawn{.name = "spawn", .starter = Starter::parent};
     return {.launcher = &spawn,
             .rank = index,
             .size = count,

@@ -24,6 +24,15 @@ struct Identity {
     bool operator==(const Identity&) const = default;
 };
 
+/// What gives a rank its variables.
+enum class Starter {
+    daemon,
+    parent,  ///< Its parent is the launcher, whatever program that is.
+    /// A script or the program itself. The variables may then only echo a real launcher's, and rank 0 may be
+    /// the parent of the others.
+    script,
+};
+
 /// A row of the table of launchers. Where two variables are given, the first that is set counts.
 struct Launcher {
     std::string_view name;
@@ -33,9 +42,7 @@ struct Launcher {
     std::array<std::string_view, 2> size;
     std::string_view local_size;
     Identity (*identify)(const Environment&);
-    /// True where a script or the program itself sets the variables, so that they may only repeat a real
-    /// launcher's and rank 0 may be the parent of the others.
-    bool set_by_hand = false;
+    Starter starter = Starter::daemon;
 };
 
 /// What one launcher's variables say of a process.
@@ -47,12 +54,17 @@ struct Claim {
     std::optional<int> local_size;
     Identity identity;
 
+    [[nodiscard]] bool is_set_by_hand() const { return launcher->starter == Starter::script; }
     bool operator==(const Claim&) const = default;
 };
 
 /// The claims of all launchers around a process, the one that is usually innermost first. Variables that are
 /// not numbers, or that put a rank beyond the size, make no claim.
 std::vector<Claim> read_claims(const Environment& environment);
+
+/// Drops the claims set by hand that speak of no more ranks than a real launcher has started:
+/// `export RANK=$SLURM_PROCID WORLD_SIZE=$SLURM_NTASKS` starts no second job.
+void drop_echoes(std::vector<Claim>& claims);
 
 /// For a child of `torch.multiprocessing.spawn`, which sets no variables. `parent` is a key of its parent's.
 Claim spawn_claim(int index, std::optional<int> count, std::string parent);

@@ -52,8 +52,11 @@ struct Sighting {
     bool names_launcher = false;  ///< Whether the ranks' identity leads to their launcher.
     std::optional<int> size;
     int local_size = 0;  ///< How many ranks should be here.
-    std::string command;
-    std::string launcher_command;
+    /// Whether ranks were numbered as their node's number times `local_size`, which dead ranks can make too
+    /// small.
+    bool numbered_by_count = false;
+    double started = 0;                 ///< By the host's wall clock, in seconds.
+    std::vector<std::string> commands;  ///< Each once: the ranks' in their order, then the launchers'.
     std::vector<int> launcher_pids;
     std::string allocation;  ///< The batch system's id for the job.
     std::string slurm_job;   ///< `JOB` or `JOB.STEP`.

@@ -67,6 +67,16 @@ def test_a_pid_on_another_host_stands_for_itself_though_it_is_a_rank(lab):
     assert found(login.json("once", "--hosts", "node02", "--pid", ranks[1][1])) == {0: ranks[1]}
 
 
+def test_a_program_that_does_torchruns_work_stands_for_its_job(lab):
+    login = lab.on("login")
+    script = "import os, subprocess, sys, time\nfor rank in '01':\n"
+    script += "    subprocess.Popen(sys.argv[1:], env=dict(os.environ, RANK=rank))\ntime.sleep(600)"
+    variables = {"WORLD_SIZE": 2, "TORCHELASTIC_RUN_ID": "none"}
+    command = [tools.python(), login.write("accelerate", script), *rank_command(login, "RANK")]
+    ranks = places(login.start(*command, env=variables), 2)
+    assert found(login.json("once", "--pid", pid_of(login, "-f", "python3 .*accelerate"))) == ranks
+
+
 def test_slurm_jobs_and_steps(lab):
     login = lab.on("login")
     rank = shlex.join(map(str, rank_command(login, "SLURM_PROCID")))

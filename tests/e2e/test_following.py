@@ -1,9 +1,10 @@
 """One attach follows a job as its ranks and hosts come and go."""
 
 import json
+import shlex
 
 from support import faults, tools
-from support.jobs import found, places, rank_command, start_mpi, states
+from support.jobs import batch_places, found, places, rank_command, start_mpi, states, submit
 from support.waiting import wait_until
 
 
@@ -62,6 +63,17 @@ def test_one_login_serves_every_refresh_and_a_lost_agent_is_replaced(lab):
     repair()
     viewer.sees("the hole healed", lambda document: found(document) == ranks)
     assert log.read_text().count("Accepted") == logins + 1
+
+
+def test_the_screen_goes_on_to_the_next_step(lab):
+    login = lab.on("login")
+    rank = shlex.join(map(str, rank_command(login, "SLURM_PROCID")))
+    job = submit(login, f"srun -n2 {rank}; srun -n3 {rank}", "-N2", "-n3")
+    batch_places(login, job, 2)
+    screen = login.terminal(login.program, "--refresh", "0.1")
+    screen.wait_for("2 ranks")
+    login.run("scancel", "--signal=KILL", f"{job}.0").checked()
+    screen.wait_for("3 ranks")
 
 
 def test_the_end_of_a_slurm_job_ends_the_snapshots(lab):

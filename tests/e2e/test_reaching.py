@@ -137,6 +137,12 @@ def test_a_dead_node_does_not_keep_srun_from_the_others(lab, slurm_job):
     assert holes == {("node02", "unreachable")}
 
 
+def test_with_slurms_controller_frozen_the_ranks_own_variables_lead_on(lab, slurm_job):
+    faults.freeze_slurm(lab)
+    assert found(lab.on("node01").json("once", "--timeout", "6")) == slurm_job
+    assert "Slurm did not answer" in lab.on("login").ranktop("once", "--timeout", "1").checked(1).stderr
+
+
 def test_a_suspended_slurm_job_is_reached_by_ssh(lab, slurm_job):
     lab.as_root("login", "scontrol suspend $(squeue -h -o %A)")
     wait_until(

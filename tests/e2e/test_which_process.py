@@ -18,10 +18,16 @@ def start_wrapped(host, wrapper, size=2):
     [
         ["bash", "-c", '"$@" 2>&1 | cat; true', "wrapper"],
         ["timeout", "600", "sh", "-c", 'sleep 600 & "$@"; true', "wrapper"],
+        [
+            "bash",
+            "-c",
+            '"$@" | python3 -c "import sys; [print(x, end=str(), flush=True) for x in sys.stdin]"',
+            "sh",
+        ],
         ["perl", "-e", "system @ARGV"],
         ["/usr/bin/python3", "-c", "import subprocess, sys; subprocess.run(sys.argv[1:])"],
     ],
-    ids=["pipeline", "nested", "unknown-program", "python"],
+    ids=["pipeline", "nested", "python-filter", "unknown-program", "python"],
 )
 def test_wrappers_and_workers_are_not_ranks(lab, wrapper):
     login = lab.on("login")
@@ -62,10 +68,15 @@ def test_a_wrapper_whose_program_has_not_started_is_a_missing_rank(lab):
     assert "wrapper" in document["ranks"][1]["error"]
 
 
-def test_variables_that_a_wrapper_copies_start_no_second_job(lab):
+@pytest.mark.parametrize(
+    "settings", ["RANK=$SLURM_PROCID WORLD_SIZE=$SLURM_NTASKS", "RANK=$SLURM_NODEID WORLD_SIZE=$SLURM_NNODES"]
+)
+def test_variables_that_a_wrapper_copies_start_no_second_job(lab, settings):
     login = lab.on("login")
-    export = 'export RANK=$SLURM_PROCID WORLD_SIZE=$SLURM_NTASKS MASTER_ADDR=node01; "$@"; true'
-    job = login.start("srun", "-N2", "-n4", "sh", "-c", export, "wrapper", *rank_command(login, "RANK"))
+    export = f'export {settings} MASTER_ADDR=node01; "$@"; true'
+    job = login.start(
+        "srun", "-N2", "-n4", "sh", "-c", export, "wrapper", *rank_command(login, "SLURM_PROCID")
+    )
     ranks = places(job, 4)
     document = login.json("once")
     assert (found(document), document["job"]["launcher"]) == (ranks, "srun")
@@ -88,10 +99,12 @@ def test_rank_0_may_be_the_parent_of_the_others(lab):
     assert document["ranks"][0]["children"] == []
 
 
-def test_parent_ranks_on_two_hosts(lab):
+@pytest.mark.parametrize("in_pods", [False, True])
+def test_parent_ranks_on_two_hosts(lab, in_pods):
     ranks = {}
     for index, node in enumerate([lab.on("node01"), lab.on("node02")]):
-        ranks |= places(node.start(tools.python(), node.targets / "parent_rank.py", 2, 2, index), 2)
+        pod = {"RANK": index, "WORLD_SIZE": 2} if in_pods else {}
+        ranks |= places(node.start(tools.python(), node.targets / "parent_rank.py", 2, 2, index, env=pod), 2)
     assert found(lab.on("node02").json("once")) == ranks
 
 
@@ -105,12 +118,90 @@ def test_a_launcher_of_the_users_own_is_not_rank_0(lab):
     assert states(login.json("once")) == ["missing", "read", "read"]
 
 
-def test_two_runs_with_the_same_variables_stay_apart(lab):
+@pytest.mark.parametrize("from_one_shell", [False, True])
+def test_two_runs_with_the_same_variables_stay_apart(lab, from_one_shell):
     login = lab.on("login")
-    loop = 'for r in 0 1; do RANK=$r WORLD_SIZE=2 "$@" & done; wait'
-    runs = [places(login.start("sh", "-c", loop, "sh", *rank_command(login, "RANK")), 2) for _ in range(2)]
+    start = 'for r in 0 1; do MV2_COMM_WORLD_RANK=$r MV2_COMM_WORLD_SIZE=2 "$@" $run & done'
+    command = rank_command(login, "MV2_COMM_WORLD_RANK")
+    if from_one_shell:
+        reports = login.start("sh", "-c", f"for run in a b; do {start}; done; wait", "sh", *command).ready(4)
+    else:
+        reports = [
+            r for _ in "ab" for r in login.start("sh", "-c", f"{start}; wait", "sh", *command).ready(2)
+        ]
+    pids = sorted(int(report.split()[2]) for report in reports)
     shown = [found(login.json("once", "--job", job["id"])) for job in login.json("jobs")["jobs"]]
-    assert sorted(map(str, shown)) == sorted(str(dict(sorted(run.items()))) for run in runs)
+    assert sorted([pid for _, pid in run.values()] for run in shown) == [pids[:2], pids[2:]]
+
+
+def test_the_leftover_of_an_earlier_run_is_not_mixed_into_a_new_one(lab):
+    def start(host, rank, word):
+        node, variables = lab.on(host), {"RANK": rank, "WORLD_SIZE": 2, "MASTER_ADDR": "node01"}
+        return places(node.start(*rank_command(node, "RANK", word), env=variables), 1)
+
+    old = start("node03", 1, "old-run")
+    new = start("node01", 0, "new-run") | start("node02", 1, "new-run")
+    for name, ranks in (("old-run", old), ("new-run", new)):
+        assert found(lab.on("login").json("once", "--hosts", "node03,node01,node02", "--name", name)) == ranks
+
+
+def test_a_monitor_beside_a_dead_rank_does_not_take_its_place(lab):
+    login = lab.on("login")
+    monitor = login.write("monitor.py", "import time; time.sleep(600)")
+    job = start_wrapped(login, ["sh", "-c", f'python3 {monitor} & [ ${RANK} = 1 ] || "$@"; wait', "sh"])
+    job.ready(1)
+    wait_until(lambda: len(login.output("pgrep", "-f", "^python3 .*monitor.py").split()) == 2, "the monitors")
+    assert states(login.json("once")) == ["read", "missing"]
+
+
+def test_a_script_named_in_an_option_is_a_child(lab):
+    login = lab.on("login")
+    script = "import os, subprocess, sys, placed_rank\n"
+    script += "subprocess.Popen([sys.executable, sys.argv[2]], stdout=-1).stdout.readline()\n"
+    script += f"placed_rank.report_and_wait(os.environ['{RANK}'])"
+    child = login.write("evaluate.py", "import time; print(flush=True); time.sleep(600)")
+    command = [*tools.mpi("openmpi4").command(2), "python3", login.write("train.py", script), "--then", child]
+    ranks = places(login.start(*command, env={"PYTHONPATH": login.targets}), 2)
+    assert found(login.json("once")) == ranks
+
+
+def test_the_dead_ssh_of_a_host_whose_rank_has_exited_is_no_rank(lab):
+    login = lab.on("login")
+    wrapper = ["sh", "-c", '[ $PMI_RANK = 1 ] || exec "$@"', "sh"]
+    mpirun = tools.mpi("mpich").command(3, "-hosts", "node01,node02")
+    login.start(*mpirun, *wrapper, *rank_command(login, "PMI_RANK")).ready(2)
+    wait_until(lambda: not lab.processes("node02"), "node02's part to end")
+    assert states(login.json("once")) == ["read", "missing", "read"]
+
+
+def test_ranks_that_have_wiped_their_variables_to_set_a_title(lab):
+    login = lab.on("login")
+    # As setproctitle does: the variables move to the heap, and their first place is cleared.
+    script = """import ctypes, os, placed_rank
+for name, value in os.environ.items():
+    os.putenv(name, value)
+start, end = map(int, open("/proc/self/stat").read().split()[49:51])
+ctypes.memset(start, 0, end - start)
+placed_rank.report_and_wait(os.environ["SLURM_PROCID"])"""
+    job = login.start("srun", "-N2", "-n3", tools.python(), "-c", script, env={"PYTHONPATH": login.targets})
+    ranks = places(job, 3)
+    assert found(login.json("once")) == ranks
+
+
+def test_an_interactive_step_is_only_the_room_for_a_job(lab):
+    login, node = lab.on("login"), lab.on("node01")
+    shell = login.terminal("srun", "-w", "node01", "-n2", "--pty", "bash")
+    shell.wait_for("@node01")
+    assert login.json("jobs")["jobs"] == []
+    shell.type(f"{login.program} jobs --format json | python3 -c 'print(input())'")
+    shell.press("Enter")
+    shell.wait_for('"jobs":[]')
+    shell.type(f"python3 {login.targets}/parent_rank.py 2 1 0")
+    shell.press("Enter")
+    shell.wait_for("ready 0")
+    shell.wait_for("ready 1")
+    document = node.json("once")
+    assert (states(document), document["job"]["launcher"]) == (["read", "read"], "lightning")
 
 
 def test_a_rank_that_may_not_be_read_is_still_listed(lab):

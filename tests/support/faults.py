@@ -34,6 +34,12 @@ def freeze_sshd(lab: Lab, host: str) -> Repair:
     return _break(lab, host, 'kill -STOP "$(cat /run/sshd.pid)"', 'kill -CONT "$(cat /run/sshd.pid)"')
 
 
+def freeze_slurm(lab: Lab) -> Repair:
+    """The controller accepts connections and never answers."""
+    controller = '"$(cat /run/slurmctld.pid)"'
+    return _break(lab, "login", f"kill -STOP {controller}", f"kill -CONT {controller}")
+
+
 def cut_link(lab: Lab, host: str) -> Repair:
     """No packet reaches or leaves the host. `lab.on(host)` still works."""
     return _break(lab, "switch", f"ip link set {host} nomaster", f"ip link set {host} master br0")

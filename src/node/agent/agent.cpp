@@ -17,7 +17,8 @@ std::vector<RankPid> wanted_ranks(const wire::Request& request, const std::vecto
     std::vector<RankPid> ranks;
     for (const auto& sighting : sightings) {
         std::ranges::copy_if(sighting.ranks, std::back_inserter(ranks), [&](RankPid rank) {
-            return narrowed.empty() || rank.rank == unnumbered_rank || narrowed.contains(rank.rank);
+            return narrowed.empty() || sighting.numbered_by_count || rank.rank == unnumbered_rank ||
+                   narrowed.contains(rank.rank);
         });
     }
     return ranks;

@@ -1,16 +1,15 @@
 #include "node/agent/source_reader.hpp"
 
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <condition_variable>
-#include <ctime>
 #include <mutex>
 #include <thread>
 
 #include "base/fd.hpp"
 #include "base/text.hpp"
+#include "node/procfs/start_time.hpp"
 
 namespace ranktop::agent {
 namespace {
@@ -19,19 +18,6 @@ constexpr std::size_t max_file_size = std::size_t{4} << 20;
 constexpr std::size_t max_line_length = 400;
 constexpr std::size_t max_lines_remembered = 20'000;
 constexpr std::size_t max_stacks_remembered = 1'000;
-
-double seconds_of(const timespec& time) {
-    return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) * 1e-9;
-}
-
-double wall_time_of_start(ProcessId process) {
-    timespec now{};
-    timespec since_boot{};
-    ::clock_gettime(CLOCK_REALTIME, &now);
-    ::clock_gettime(CLOCK_BOOTTIME, &since_boot);
-    return seconds_of(now) - seconds_of(since_boot) +
-           static_cast<double>(process.start_time) / static_cast<double>(::sysconf(_SC_CLK_TCK));
-}
 
 struct SourceFile {
     std::string text;
@@ -45,7 +31,8 @@ SourceFile read_source(const std::string& file, ProcessId process) {
     if (::stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return {};
     // The allowance covers the rounding of start times and a file server's clock.
     return {.text = read_file(path, max_file_size).value_or(""),
-            .edited = seconds_of(status.st_mtim) > wall_time_of_start(process) + 1};
+            .edited =
+                static_cast<double>(status.st_mtime) > procfs::seconds_since_epoch(process.start_time) + 0.5};
 }
 
 SourceReader::Found read_lines(std::vector<std::pair<SourcePlace, ProcessId>> wanted) {

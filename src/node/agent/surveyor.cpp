@@ -56,7 +56,7 @@ std::optional<Sighting> Surveyor::sight_chosen(const std::vector<int>& pids,
         if (process == nullptr || std::ranges::any_of(jobs, launches)) continue;
         if (chosen_.try_emplace(process->pid(), process->stat.id()).first->second != process->stat.id())
             continue;
-        if (sighting.ranks.empty()) sighting.command = quote_command(process->arguments);
+        if (sighting.ranks.empty()) sighting.commands = {quote_command(process->arguments)};
         sighting.ranks.push_back({rank, process->pid()});
     }
     if (sighting.ranks.empty()) return std::nullopt;

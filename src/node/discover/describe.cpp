@@ -6,16 +6,35 @@
 #include "launch/allocation.hpp"
 #include "launch/arguments.hpp"
 #include "node/discover/this_host.hpp"
+#include "node/procfs/start_time.hpp"
 
 namespace ranktop::discover {
 namespace {
 
 using launch::Identity;
 
+constexpr std::size_t max_commands = 64;
+
+void add_command(const HostProcess& process, Sighting& sighting) {
+    auto command = quote_command(process.arguments);
+    if (sighting.commands.size() < max_commands && std::ranges::count(sighting.commands, command) == 0)
+        sighting.commands.push_back(std::move(command));
+}
+
+/// A program may do torchrun's work itself, as `accelerate launch` does. It may start several jobs, so it
+/// gives no key.
+void describe_parent(const LocalJob& job, Sighting& sighting) {
+    const auto* parent = job.witness().parent;
+    if (job.claim()->launcher->starter != launch::Starter::parent || parent == nullptr) return;
+    if (!parent->is(launch::Role::program) || !parent->program.python) return;
+    sighting.launcher_pids.push_back(parent->pid());
+    add_command(*parent, sighting);
+}
+
 void describe_launchers(const LocalJob& job, const HostIdentity& host, Sighting& sighting) {
     for (const auto* launcher : job.launchers) {
         sighting.launcher_pids.push_back(launcher->pid());
-        sighting.launcher_command = quote_command(launcher->arguments);
+        add_command(*launcher, sighting);
         const auto kind = launcher->program.launcher;
         if (kind == "openmpi")
             sighting.keys.push_back(launch::prterun_identity(host.name, launcher->pid()).key());
@@ -52,7 +71,8 @@ void describe_ranks(const LocalJob& job, const HostIdentity& host, Sighting& sig
     sighting.launcher = claim.launcher->name;
     sighting.names_launcher = claim.identity.site == Identity::Site::launcher;
     sighting.size = claim.size;
-    sighting.local_size = expected_here(job);
+    sighting.local_size = std::max(expected_here(job), job.guessed_per_node);
+    sighting.numbered_by_count = job.guessed_per_node > 0;
     for (const auto& outer : std::span(job.witness().claims).subspan(1)) {
         if (!outer.identity.empty()) sighting.outer_keys.push_back(outer.identity.key());
     }
@@ -61,14 +81,15 @@ void describe_ranks(const LocalJob& job, const HostIdentity& host, Sighting& sig
             sighting.wrappers.push_back({rank, task.root->pid()});
             continue;
         }
-        if (sighting.ranks.empty()) sighting.command = quote_command(script_of(*task.worker).arguments);
+        add_command(script_of(*task.worker), sighting);
         sighting.ranks.push_back({rank, task.worker->pid()});
     }
-    if (sighting.ranks.empty()) sighting.command = quote_command(job.witness().arguments);
+    if (sighting.ranks.empty()) add_command(job.witness(), sighting);
 
-    const bool interactive =
-        claim.launcher->name == "srun" && claim.size == 1 && job.witness().environment.has("SLURM_PTY_PORT");
+    const bool interactive = claim.launcher->name == "srun" && job.witness().is_interactive_shell();
+    if (interactive) sighting.size = sighting.local_size = 1;
     sighting.weak = sighting.ranks.empty() || claim.launcher->name == "sbatch" || interactive;
+    describe_parent(job, sighting);
 
     // Rank 0 may call its own host `localhost` where the others give a name or an address.
     if (claim.identity.site != Identity::Site::first_rank || !job.tasks.contains(0) ||
@@ -85,11 +106,15 @@ void describe_ranks(const LocalJob& job, const HostIdentity& host, Sighting& sig
 
 /// A zombie, or a process that hides its variables, is still a rank if a launcher's daemon started it.
 void add_unnumbered(const LocalJob& job, Sighting& sighting) {
+    const auto* claim = job.claim();
+    if (claim != nullptr && claim->local_size && std::ssize(job.tasks) >= sighting.local_size) return;
     for (const auto* starter : job.starters()) {
         for (const auto* child : starter->children) {
-            const bool starting = child->arguments.empty() && child->stat.state() != State::zombie;
+            // Where no rank is left, a zombie may as well have been the way to another host.
+            const bool doubtful =
+                child->arguments.empty() && (child->stat.state() != State::zombie || claim == nullptr);
             if (child->claim() == nullptr && child->environment.empty() && child->is(launch::Role::program) &&
-                !starting) {
+                !doubtful) {
                 sighting.ranks.push_back({unnumbered_rank, child->pid()});
             }
         }
@@ -102,6 +127,7 @@ Sighting describe(const LocalJob& job, const HostIdentity& host) {
     Sighting sighting;
     sighting.allocation = launch::allocation_of(job.witness().environment);
     sighting.slurm_job = launch::slurm_job_of(job.witness().environment);
+    sighting.started = procfs::seconds_since_epoch(job.witness().stat.start_time);
     if (!job.tasks.empty()) describe_ranks(job, host, sighting);
     describe_launchers(job, host, sighting);
     add_unnumbered(job, sighting);

@@ -18,6 +18,15 @@ launch::Identity hydra_identity(const HostProcess& process) {
     return {};
 }
 
+/// Under `srun --pty bash` the step is only the room in which the user starts a job.
+bool is_typed_into_a_step(const HostProcess& process) {
+    for (const auto* ancestor = process.parent; ancestor != nullptr && !ancestor->starts_ranks();
+         ancestor = ancestor->parent) {
+        if (ancestor->is_interactive_shell() && ancestor->claim() != nullptr) return true;
+    }
+    return false;
+}
+
 struct Origin {
     int distance = 0;               ///< How many ancestors in a row have the claim too.
     bool made_by_launcher = false;  ///< Whether the next one is a launcher or its daemon.
@@ -43,6 +52,7 @@ std::vector<Claim> order_claims(const HostProcess& process) {
         return process.parent->claims;
     }
     auto claims = process.claims;
+    if (!is_typed_into_a_step(process)) launch::drop_echoes(claims);
     for (auto& claim : claims) {
         if (claim.launcher->name == "hydra" && claim.identity.empty())
             claim.identity = hydra_identity(process);
@@ -51,7 +61,7 @@ std::vector<Claim> order_claims(const HostProcess& process) {
     // the user's shell's, which the launcher has passed on.
     const auto innermost = std::ranges::min_element(claims, {}, [&](const Claim& claim) {
         const auto origin = origin_of(claim, process);
-        return std::pair(origin.distance, origin.made_by_launcher && claim.launcher->set_by_hand);
+        return std::pair(origin.distance, origin.made_by_launcher && claim.is_set_by_hand());
     });
     if (innermost != claims.end()) std::rotate(claims.begin(), innermost, innermost + 1);
     return claims;

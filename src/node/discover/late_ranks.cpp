@@ -5,47 +5,13 @@
 #include "model/rank_set.hpp"
 #include "node/discover/this_host.hpp"
 #include "node/sample/sampler.hpp"
-#include "node/target/c_string.hpp"
-#include "node/target/loaded_elf.hpp"
+#include "node/target/present_environment.hpp"
 
 namespace ranktop::discover {
 namespace {
 
 using namespace std::chrono_literals;
 using launch::Claim;
-using target::Address;
-
-constexpr std::size_t max_variables = 4096;
-constexpr std::size_t max_entry_length = 256;  // A rank's variables are short; the rest may be cut.
-
-Address find_environ(const procfs::ProcessDir& process, target::PageCache& memory) {
-    const auto program = target::LoadedElf::main_program(memory, process.read("auxv").value_or(""));
-    if (!program) return 0;
-    // A program that refers to it has a copy of its own, which the C library then uses too.
-    Address address = program->find_export(memory, "environ");
-    if (address == 0) address = program->find_export(memory, "__environ");
-    if (address != 0) return address;
-    program->any_library(memory, [&](const target::LoadedElf& library) {
-        address = library.find_export(memory, "environ");
-        return address != 0;
-    });
-    return address;
-}
-
-Environment present_environment(ProcessId id) {
-    const auto process = procfs::ProcessDir::open(id);
-    if (!process) return {};
-    target::ProcessMemory live(*process);
-    target::PageCache memory(live);
-    const Address entries = memory.pointer(find_environ(*process, memory));
-    std::string block;
-    for (std::size_t i = 0; i < max_variables; ++i) {
-        const Address entry = memory.pointer(entries + i * sizeof(Address));
-        if (entry == 0) break;
-        block.append(target::read_c_string(memory, entry, max_entry_length).value_or("")).push_back('\0');
-    }
-    return Environment(block);
-}
 
 /// An argument of a function of torch's spawn.py on a process's stack.
 std::optional<int> spawn_argument(const Process& process, std::string_view function, std::string_view name) {
@@ -90,7 +56,7 @@ std::optional<Claim> spawn_claim(const HostProcess& process, const HostProcess& 
 std::optional<Claim> late_claim(const HostProcess& process) {
     const auto& spawner = spawner_of(process);
     auto own = present_claim(process);
-    if (own && (!own->launcher->set_by_hand || own == present_claim(spawner))) own.reset();
+    if (own && (!own->is_set_by_hand() || own == present_claim(spawner))) own.reset();
     // Ranks of one spawn stay one job though only some have set their variables, unless those show more
     // hosts.
     auto spawned = spawn_claim(process, spawner);
@@ -100,7 +66,7 @@ std::optional<Claim> late_claim(const HostProcess& process) {
 }
 
 std::optional<Claim> present_claim(const HostProcess& process) {
-    auto claims = launch::read_claims(present_environment(process.stat.id()));
+    auto claims = launch::read_claims(target::present_environment(process.stat.id()));
     if (claims.empty()) return std::nullopt;
     return std::move(claims.front());
 }
@@ -112,7 +78,7 @@ bool may_be_late_rank(const HostProcess& process) {
         return false;
     // Where a launcher has put several ranks on the host, their children are workers.
     const auto* claim = process.parent->claim();
-    return claim == nullptr || claim->launcher->set_by_hand ||
+    return claim == nullptr || claim->is_set_by_hand() ||
            (claim->local_size.value_or(1) == 1 && claim->local_rank.value_or(0) == 0);
 }
 

@@ -32,6 +32,8 @@ void follow_variables(const HostProcess& process, Leads& leads) {
         (is_ip_address(claim.identity.host) ? leads.peers : leads.hosts).push_back(claim.identity.host);
     }
     append(leads.hosts, launch::expand_orte_nodes(process.environment.text("OMPI_MCA_orte_node_regex")));
+    // For when Slurm cannot be asked.
+    append(leads.candidates, expand_hosts(process.environment.text("SLURM_JOB_NODELIST")).value_or(Hosts{}));
     append(leads.candidates, launch::allocated_hosts(process.environment).value_or(Hosts{}));
 }
 

@@ -14,47 +14,14 @@ namespace {
 
 using launch::Role;
 
-/// Drops what a dead rank has left behind: programs with its variables that no launcher holds and no live
-/// rank runs.
-void drop_leftovers(std::vector<Task>& tasks) {
-    std::set<std::string_view> launched;
-    for (const auto& task : tasks) {
-        if (task.has_launcher() && task.worker != nullptr) launched.insert(task.worker->program.name);
-    }
-    if (launched.empty()) return;
-    std::erase_if(tasks, [&](const Task& task) {
-        return !task.has_launcher() &&
-               (task.worker == nullptr || !launched.contains(task.worker->program.name));
-    });
-}
-
-/// Whether some rank is there twice, which takes two runs that their variables do not tell apart.
-bool holds_two_runs(const std::vector<Task>& tasks) {
-    std::set<std::pair<int, bool>> seen;
-    return std::ranges::any_of(tasks, [&](const Task& task) {
-        return task.worker != nullptr && task.worker->is(Role::program) &&
-               !seen.emplace(task.rank, task.has_launcher()).second;
-    });
-}
-
-bool is_likelier_task(const Task& first, const Task& second) {
-    if (first.worker == nullptr || second.worker == nullptr) return first.worker != nullptr;
-    if (first.has_launcher() != second.has_launcher()) return first.has_launcher();
-    return is_likelier_rank(*first.worker, *second.worker);
-}
-
-void add_task(LocalJob& job, const Task& task) {
-    const auto [entry, added] = job.tasks.emplace(task.rank, task);
-    if (!added && is_likelier_task(task, entry->second)) entry->second = task;
-}
-
 /// Lightning gives a rank only its node's number and its local rank, and has as many ranks on each node.
 void number_across_nodes(LocalJob& job) {
     const auto node = parse_number<int>(job.witness().environment.text("NODE_RANK")).value_or(0);
     const int size = job.claim()->size.value_or(0);
     int per_node = job.claim()->local_size.value_or(job.tasks.rbegin()->first + 1);
     while (per_node > 0 && per_node < size && size % per_node != 0) ++per_node;
-    if (node <= 0 || per_node <= 0 || node >= size / per_node) return;
+    if (node < 0 || per_node <= 0 || node >= size / per_node) return;
+    job.guessed_per_node = per_node;
     for (auto& [local_rank, task] : std::exchange(job.tasks, {})) {
         task.rank = node * per_node + local_rank;
         job.tasks.emplace(task.rank, task);
@@ -108,29 +75,20 @@ std::vector<LocalJob> JobFinder::find(const ProcessTable& table, const std::vect
     std::map<std::string, std::vector<Task>> tasks_by_key;
     for (const auto& task : find_tasks(table)) tasks_by_key[key_of(task)].push_back(task);
 
-    std::map<std::string, LocalJob> jobs_by_key;
+    std::erase_if(bystanders_, [&](ProcessId id) { return table.find(id.pid) == nullptr; });
+    std::vector<LocalJob> jobs;
     for (auto& [key, tasks] : tasks_by_key) {
         drop_leftovers(tasks);
-        const auto& claim = tasks.front().claim();
-        const bool two_runs =
-            (claim.identity.empty() || claim.identity.site == launch::Identity::Site::first_rank) &&
-            holds_two_runs(tasks);
-        for (const auto& task : tasks) {
-            const bool by_starter = two_runs && task.starter() != nullptr;
-            add_task(jobs_by_key[by_starter ? key + process_key(task.starter()->stat.id(), host_) : key],
-                     task);
+        demote_bystanders(tasks, bystanders_);
+        auto runs = split_into_runs(tasks);
+        for (auto& run : runs) {
+            // The innermost launcher wins, also where it is a program of the user's own.
+            if (std::ranges::all_of(run, [](const auto& entry) { return entry.second.runs_another_job; }))
+                continue;
+            auto& job = jobs.emplace_back(LocalJob{.key = key, .tasks = std::move(run)});
+            if (job.claim()->is_set_by_hand()) adopt_parent(job);
+            if (job.claim()->launcher->name == "lightning") number_across_nodes(job);
         }
-    }
-
-    std::vector<LocalJob> jobs;
-    for (auto& [key, job] : jobs_by_key) {
-        // The innermost launcher wins, also where it is a program of the user's own.
-        if (std::ranges::all_of(job.tasks, [](const auto& entry) { return entry.second.runs_another_job; }))
-            continue;
-        job.key = key;
-        if (job.claim()->launcher->set_by_hand) adopt_parent(job);
-        if (job.claim()->launcher->name == "lightning") number_across_nodes(job);
-        jobs.push_back(std::move(job));
     }
     add_launchers(jobs, table, chosen_pids);
     return jobs;
@@ -167,7 +125,8 @@ void JobFinder::adopt_parent(LocalJob& job) {
         const auto claim = present_claim(*parent);
         return claim && claim->rank == rank && claim->size == first.claim().size;
     };
-    if (same_script || says_so()) add_task(job, {.root = first.root, .worker = parent, .rank = rank});
+    if (same_script || says_so())
+        job.tasks.emplace(rank, Task{.root = first.root, .worker = parent, .rank = rank});
 }
 
 }  // namespace ranktop::discover

@@ -6,15 +6,16 @@
 #include <vector>
 
 #include "model/host_identity.hpp"
-#include "node/discover/tasks.hpp"
+#include "node/discover/runs.hpp"
 
 namespace ranktop::discover {
 
 /// The processes of one job on this host. They are valid until the table's next refresh.
 struct LocalJob {
-    std::string key;                            ///< Empty for a launcher that has no rank here.
-    std::map<int, Task> tasks;                  ///< By rank.
+    std::string key;  ///< Empty for a launcher that has no rank here.
+    Run tasks;
     std::vector<const HostProcess*> launchers;  ///< The innermost first.
+    int guessed_per_node = 0;  ///< Where ranks were numbered by counting those that are here.
 
     /// What its ranks' variables say. Null if there is no rank here.
     [[nodiscard]] const launch::Claim* claim() const {
@@ -43,6 +44,7 @@ private:
 
     HostIdentity host_;
     std::set<ProcessId> mere_starters_;
+    std::set<ProcessId> bystanders_;
 };
 
 }  // namespace ranktop::discover

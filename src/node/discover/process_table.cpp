@@ -11,6 +11,7 @@
 #include "node/discover/innermost.hpp"
 #include "node/discover/late_ranks.hpp"
 #include "node/procfs/process_dir.hpp"
+#include "node/target/present_environment.hpp"
 
 namespace ranktop::discover {
 namespace {
@@ -41,13 +42,17 @@ void read_start_up(HostProcess& process) {
     const auto directory = procfs::ProcessDir::open(process.pid());
     if (!directory) return;
     process.arguments = directory->arguments().value_or(std::vector<std::string>{});
-    process.program = launch::recognise_program(process.arguments);
+    // A zombie has only its name left.
+    process.program = launch::recognise_program(process.arguments.empty() ? std::vector{process.stat.name}
+                                                                          : process.arguments);
     if (process.is(launch::Role::launcher) && process.program.launcher.empty()) {
         // `mpirun` is a link to one maker's launcher.
         const std::array target{read_link("exe", directory->descriptor()).value_or("")};
         process.program.launcher = launch::recognise_program(target).launcher;
     }
     process.environment = Environment(directory->read("environ").value_or(""));
+    if (process.environment.empty() && !process.arguments.empty())
+        process.environment = target::present_environment(process.stat.id());
     process.ours = process.environment.has(own_process_variable);
     process.claims = launch::read_claims(process.environment);
 }
@@ -67,6 +72,20 @@ bool HostProcess::communicates() const {
                                return maps->contains(name);
                            });
     return seen_to_communicate_;
+}
+
+bool HostProcess::is_interactive_shell() const {
+    const auto is_option = [](const std::string& word) {
+        return word.starts_with('-') && !word.contains('c');
+    };
+    return is(launch::Role::wrapper) && program.name.ends_with("sh") && !arguments.empty() &&
+           std::all_of(arguments.begin() + 1, arguments.end(), is_option);
+}
+
+bool HostProcess::reads_a_pipeline() const {
+    const auto input = read_link(path_of(pid(), "/fd/0")).value_or("");
+    return parent != nullptr && input.starts_with("pipe:") &&
+           input != read_link(path_of(parent->pid(), "/fd/0")).value_or("");
 }
 
 void ProcessTable::refresh(uid_t user, const std::vector<int>& also) {

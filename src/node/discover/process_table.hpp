@@ -39,6 +39,9 @@ struct HostProcess {
 
     /// Whether it has loaded MPI, PyTorch or another library that ranks talk through.
     [[nodiscard]] bool communicates() const;
+    [[nodiscard]] bool is_interactive_shell() const;
+    /// Whether its parent has put it after a `|`.
+    [[nodiscard]] bool reads_a_pipeline() const;
 
 private:
     friend class ProcessTable;

@@ -31,9 +31,15 @@ bool could_be_rank(const HostProcess& process) {
 bool wraps(const HostProcess& outer, const HostProcess& inner) {
     if (outer.communicates()) return false;
     if (inner.communicates() || (inner.program.python && !outer.program.python)) return true;
-    const auto names_inner = [&](const std::string& word) { return base_name(word) == inner.program.name; };
-    return inner.program.name != outer.program.name && std::ranges::any_of(outer.arguments, names_inner) &&
-           !inner.program.name.empty();
+    // As in `python profile.py train.py`, but not `python train.py --then eval.py`.
+    const auto& words = outer.arguments;
+    const auto named =
+        std::ranges::find(words, inner.program.name, [](const std::string& word) { return base_name(word); });
+    if (inner.program.name.empty() || inner.program.name == outer.program.name || named == words.end() ||
+        named == words.begin())
+        return false;
+    const auto& before = *std::prev(named);
+    return !before.starts_with('-') || before == "--" || before == "-u" || before == "-m";
 }
 
 const HostProcess* unwrap(const HostProcess& outer) {
@@ -44,6 +50,11 @@ const HostProcess* unwrap(const HostProcess& outer) {
     return &outer;
 }
 
+bool reads_our_output(const HostProcess& process) {
+    const auto is_viewer = [](const HostProcess* sibling) { return sibling->program.name == "ranktop"; };
+    return std::ranges::any_of(process.parent->children, is_viewer) && process.reads_a_pipeline();
+}
+
 /// Looks below the known wrappers for the rank. False if they lead to an inner launcher instead.
 bool find_worker(const HostProcess& process, Task& task) {
     if (process.starts_ranks() || begins_another_job(process, *task.root)) return false;
@@ -51,13 +62,15 @@ bool find_worker(const HostProcess& process, Task& task) {
         return std::ranges::all_of(process.children, [&](const HostProcess* child) {
             const bool sibling_rank = child->claim() != nullptr && same_job(*child->claim(), task.claim()) &&
                                       !same_task(*child, process);
-            return child->ours || child->claim() == nullptr || sibling_rank || find_worker(*child, task);
+            return child->ours || reads_our_output(*child) || child->claim() == nullptr || sibling_rank ||
+                   find_worker(*child, task);
         });
     }
     // `mpirun sleep 100` has ranks; a wrapper's `sleep` or `tee` is none.
     if (could_be_rank(process) || (&process == task.root && process.is(Role::utility))) {
         const auto* worker = unwrap(process);
-        if (task.worker == nullptr || is_likelier_rank(*worker, *task.worker)) task.worker = worker;
+        if (task.worker == nullptr || is_likelier_rank(*worker, *task.worker)) std::swap(task.worker, worker);
+        if (worker != nullptr) task.bystanders.push_back(worker);
     }
     return true;
 }
@@ -87,7 +100,7 @@ bool is_likelier_rank(const HostProcess& first, const HostProcess& second) {
     // A script starts its background helpers first and the program last.
     const auto likelihood = [](const HostProcess& process) {
         return std::tuple(process.communicates(), process.program.python, process.is(Role::program),
-                          process.stat.start_time, process.pid());
+                          !process.reads_a_pipeline(), process.stat.start_time, process.pid());
     };
     return likelihood(first) > likelihood(second);
 }

@@ -9,7 +9,8 @@ namespace ranktop::discover {
 /// A subtree of processes that all carry one rank's variables: wrappers, the rank, its workers.
 struct Task {
     const HostProcess* root = nullptr;
-    const HostProcess* worker = nullptr;  ///< The rank itself. Null if only wrappers run.
+    const HostProcess* worker = nullptr;         ///< The rank itself. Null if only wrappers run.
+    std::vector<const HostProcess*> bystanders;  ///< Other programs that its wrappers run.
     int rank = 0;
     bool runs_another_job = false;  ///< The worker has started a launcher, or ranks of its own.
 

@@ -41,6 +41,27 @@ TEST_F(Catalog, RunsThatShareAKeyAndARankAreTwoJobsWithTwoIds) {
     EXPECT_NE(jobs[0].summary().id, jobs[1].summary().id);
 }
 
+TEST_F(Catalog, OfTwoThatCouldJoinARunTheOneThatStartedWithItDoes) {
+    auto first = ranks("env", {"k"}, {0}, 2);
+    auto leftover = ranks("env", {"k"}, {1}, 2);
+    auto second = leftover;
+    first.started = 1000;
+    second.started = 1003;
+    const auto jobs = catalog_jobs({{&login, leftover}, {&a, first}, {&b, second}});
+    ASSERT_EQ(jobs.size(), 2U);
+    EXPECT_EQ(jobs[0].summary().hosts, (Names{"a", "b"}));
+    EXPECT_EQ(jobs[1].of_other_runs, jobs[0].processes());
+}
+
+TEST_F(Catalog, RanksThatWereNumberedByCountingGoByTheFullestHost) {
+    auto whole = ranks("lightning", {"k"}, {0, 1, 2, 3}, 8);
+    auto halved = ranks("lightning", {"k"}, {2, 3}, 8);
+    whole.numbered_by_count = halved.numbered_by_count = true;
+    const auto jobs = catalog_jobs({{&a, whole}, {&b, halved}});
+    ASSERT_EQ(jobs.size(), 1U);
+    EXPECT_EQ(jobs[0].ranks.to_string(), "0-5");
+}
+
 TEST_F(Catalog, AnOuterLauncherStandsForTheInnerJob) {
     auto inner = ranks("torchrun", {"store"}, {0, 1}, 2);
     inner.outer_keys = {"mpirun"};

@@ -26,7 +26,9 @@ Environment environment(std::string settings) {
 /// As "launcher rank/size", likeliest first.
 Words claims(const std::string& settings) {
     Words found;
-    for (const auto& claim : read_claims(environment(settings))) {
+    auto all = read_claims(environment(settings));
+    drop_echoes(all);
+    for (const auto& claim : all) {
         found.push_back(std::string(claim.launcher->name) + ' ' + std::to_string(claim.rank) + '/' +
                         std::to_string(claim.size.value_or(0)));
     }
@@ -45,6 +47,8 @@ TEST(Claims, AllValuesOfOneComeFromOneLauncher) {
               (Words{"openmpi 5/6", "srun 1/2"}));
     EXPECT_EQ(claims("PMI_RANK=1 PMI_SIZE=2" + step), (Words{"srun 1/2", "pmi 1/2"}));
     EXPECT_EQ(claims("RANK=1 WORLD_SIZE=2" + step), Words{"srun 1/2"});
+    EXPECT_EQ(claims("RANK=1 WORLD_SIZE=4" + step), (Words{"env 1/4", "srun 1/2"}));
+    EXPECT_EQ(claims("RANK=1 NODE_RANK=1 LOCAL_RANK=1 WORLD_SIZE=4"), Words{"lightning 1/4"});
     EXPECT_EQ(claims("PMI_ID=2 MPI_LOCALRANKID=0"), Words{"hydra 2/0"});
 }
 
@@ -92,6 +96,8 @@ TEST(Arguments, GiveThePlanOfALaunch) {
     EXPECT_EQ(plan.rankfile, "r");
     EXPECT_EQ(read_launch_plan(words("torchrun --nnodes 3 --nproc_per_node=8 t.py")).size, 24);
     EXPECT_EQ(read_launch_plan(words("torchrun --nnodes 1:3 --nproc_per_node=8 t.py")).size, std::nullopt);
+    EXPECT_EQ(read_launch_plan(words("mpirun --mca a b -H a -n 2 ./serve --host db")).hosts, Words{"a"});
+    EXPECT_EQ(read_launch_plan(words("mpirun -n 2 ./serve --host db")).hosts, Words{});
     EXPECT_EQ(read_launch_plan(words("launch --world_info=eyJhIjogWzBdLCAiYiI6IFswXX0=")).hosts,
               (Words{"a", "b"}));
 }
