@@ -1,6 +1,5 @@
 find_package(Threads REQUIRED)
 find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
 
 # Distributions ship fmt as a shared library, which a node may lack: base/format.cpp compiles it in.
 find_package(fmt REQUIRED)
@@ -20,6 +19,13 @@ add_library(ranktop_ncurses INTERFACE)
 target_include_directories(ranktop_ncurses SYSTEM INTERFACE ${NCURSES_INCLUDE_DIR})
 target_compile_definitions(ranktop_ncurses INTERFACE NCURSES_WIDECHAR=1 NCURSES_NOMACROS)
 target_link_libraries(ranktop_ncurses INTERFACE ${NCURSES_LIBRARY} ${TINFO_LIBRARY} ${CMAKE_DL_LIBS})
+
+# For compressed DWARF. Static, since the agent may need only libc.
+find_path(ZLIB_INCLUDE_DIR zlib.h REQUIRED)
+find_library(ZLIB_STATIC_LIBRARY libz.a REQUIRED)
+add_library(ranktop_zlib INTERFACE)
+target_include_directories(ranktop_zlib SYSTEM INTERFACE ${ZLIB_INCLUDE_DIR})
+target_link_libraries(ranktop_zlib INTERFACE ${ZLIB_STATIC_LIBRARY})
 
 # For programs that run on hosts with nothing installed: they need only libc, with either toolchain.
 add_library(ranktop_standalone INTERFACE)

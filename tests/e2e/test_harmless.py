@@ -7,10 +7,21 @@ import pytest
 
 from support import tools
 from support.needs import require_program
-from support.reading import CASES, functions, read, start_case, state_of, wait_for_state
+from support.reading import (
+    CASES,
+    assert_calls,
+    functions,
+    python_functions,
+    read,
+    start_case,
+    state_of,
+    wait_for_state,
+)
 from support.waiting import wait_until
 
 CHAINS = [["<module>", "main", *(f"{chain}{level}" for level in range(10))] for chain in "ab"]
+
+with_and_without_native = pytest.mark.parametrize("options", [[], ["--native"]], ids=["python", "native"])
 
 
 @pytest.mark.parametrize("version", tools.PYTHONS)
@@ -24,11 +35,23 @@ def test_alternating_chains_are_never_mixed(here, version, mode):
         assert names in [chain[: len(names)] for chain in CHAINS]
 
 
+@pytest.mark.parametrize("version", ["3.6", "3.10", "3.11", "3.12", "3.14t", "3.15"])
+def test_python_and_native_frames_are_of_one_moment(here, version):
+    target = here.start(tools.python(version), tools.TARGETS / "two_chains.py", "through_c")
+    target.ready()
+    for _ in range(6):
+        (thread,) = read(here, target.pid, "--native")["threads"]
+        assert_calls(thread, "__libc_start_main", "<module>", "main")
+        names = python_functions(thread)
+        assert names in [chain[: len(names)] for chain in CHAINS]
+
+
 @pytest.mark.parametrize("case", ["poll", "poll_often"])
-def test_epoll_wait_is_never_interrupted(here, case):
+@with_and_without_native
+def test_epoll_wait_is_never_interrupted(here, case, options):
     target = start_case(here, case)
-    for _ in range(30):
-        assert "poll" in functions(read(here, target.pid)["threads"][0])
+    for _ in range(15):
+        assert "poll" in functions(read(here, target.pid, *options)["threads"][0])
     assert "interrupted" not in target.stdout
 
 
@@ -59,11 +82,11 @@ def test_a_thread_that_spins_in_c_is_read_without_a_stop(here):
     assert state_of(target.pid) == "R"
 
 
-def test_no_signal_is_lost(here):
+@with_and_without_native
+def test_no_signal_is_lost(here, options):
     target = start_case(here, "count_signals")
-    reader = here.start(
-        "sh", "-c", 'while "$0" once --pid "$1" >/dev/null; do echo read; done', here.program, target.pid
-    )
+    loop = 'while "$0" once "$@" >/dev/null; do echo read; done'
+    reader = here.start("sh", "-c", loop, here.program, "--pid", target.pid, *options)
     sent = 0
     while sent < 50 or reader.stdout.count("read") < 20:
         assert reader.running, reader

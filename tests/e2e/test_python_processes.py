@@ -8,7 +8,7 @@ import pytest
 
 from support import tools
 from support.needs import require, require_program, require_root
-from support.reading import CASES, functions, read, start_case, wait_for_state
+from support.reading import CASES, assert_calls, functions, read, start_blocked, start_case, wait_for_state
 
 # One of each way to store frames and thread ids.
 some_versions = pytest.mark.parametrize("version", ["3.6", "3.10", "3.11", "3.12", "3.14t"])
@@ -89,10 +89,10 @@ def test_memory_that_blocks_its_reader_is_only_a_hole(here):
     assert (rank["pid"], rank["state"]) == (target.pid, "sleeping")
 
 
-def test_a_process_without_python(here):
-    target = here.start("sh", "-c", "echo ready; read line")
-    target.ready()
-    assert "runs no Python" in str(beside_a_healthy_rank(here, target.pid)["error"])
+def test_a_process_without_python_has_a_native_stack(here):
+    rank = beside_a_healthy_rank(here, start_blocked(here, "sh", "-c", "echo ready; read line").pid)
+    assert (rank["error"], rank["python_version"]) == (None, None)
+    assert_calls(rank["threads"][0], "__libc_start_main", "read")
 
 
 def test_an_undumpable_process_names_the_remedy(here):

@@ -1,6 +1,8 @@
 """Hard cases for the reader. The first argument names one; each prints "ready" once it is in place."""
 
+import atexit
 import ctypes
+import mmap
 import os
 import select
 import signal
@@ -131,6 +133,30 @@ def block_readers():
     ):
         say("ready unsupported")
     rest()
+
+
+def through_c(levels=3):
+    return list(map(through_c, [levels - 1])) if levels > 1 else rest()  # noqa: C417
+
+
+def call_library():
+    """Calls the function that the third argument names, in the library that the second does."""
+    getattr(ctypes.CDLL(sys.argv[2]), sys.argv[3])()
+    rest()
+
+
+def map_copy():
+    with open(sys.argv[2], "rb") as file, mmap.mmap(file.fileno(), 0, mmap.MAP_PRIVATE, mmap.PROT_READ):
+        rest()
+
+
+def wait_at_exit():
+    """Waits in C while the interpreter ends, after it has let go of its threads."""
+    ctypes.pythonapi.Py_AtExit(ctypes.CDLL(sys.argv[2]).wait_forever)
+
+
+def wait_in_atexit():
+    atexit.register(ctypes.CDLL(sys.argv[2]).wait_forever)
 
 
 def recompile():

@@ -20,4 +20,28 @@ struct MappedFile {
 /// files and device memory, which even a read may disturb, are left out.
 std::vector<MappedFile> parse_mapped_programs(std::string_view maps);
 
+inline constexpr std::string_view vdso_path = "[vdso]";
+
+/// Memory that may be executed.
+struct CodeMapping {
+    std::uint64_t start = 0;
+    std::uint64_t end = 0;
+    std::uint64_t offset = 0;  ///< In the file.
+    std::uint64_t header = 0;  ///< Where the file's first byte is. Null for generated code and devices.
+    std::uint64_t inode = 0;
+    std::string path;
+
+    /// Its entry in `map_files`, relative to the process's directory.
+    [[nodiscard]] std::string link() const;
+    bool operator==(const CodeMapping&) const = default;
+};
+
+/// Both lists are in order of address.
+struct MemoryLayout {
+    std::vector<CodeMapping> code;
+    std::vector<std::uint64_t> ends;  ///< Of the mappings that can be written to, as stacks can.
+};
+
+MemoryLayout parse_memory_layout(std::string_view maps);
+
 }  // namespace ranktop::procfs

@@ -39,6 +39,21 @@ std::optional<RunMark> parse_mark(std::span<const std::string_view> numbers) {
 
 }  // namespace
 
+std::optional<BlockedCall> parse_blocked_call(std::string_view text) {
+    const auto words = split_words(text);
+    const auto number = words.size() >= 3 ? parse_number<long>(words.front()) : std::nullopt;
+    if (!number) return std::nullopt;
+    const auto value = [&](std::size_t index) {
+        return parse_number<std::uint64_t>(words[index].substr(words[index].find('x') + 1), 16).value_or(0);
+    };
+    BlockedCall call{.number = *number,
+                     .stack_pointer = value(words.size() - 2),
+                     .program_counter = value(words.size() - 1)};
+    for (std::size_t i = 0; i < std::min(call.arguments.size(), words.size() - 3); ++i)
+        call.arguments[i] = value(i + 1);
+    return call;
+}
+
 std::optional<Task> Task::open(const ProcessDir& process, int tid) {
     Task task(process, tid);
     auto schedstat = Fd::open(task.path("schedstat"), O_RDONLY, process.descriptor());
@@ -56,13 +71,18 @@ std::optional<RunMark> Task::run_mark() const {
                                  status_field(status, "nonvoluntary_ctxt_switches")});
 }
 
-bool Task::is_blocked() const {
-    const auto call = read("syscall");
-    return !call.empty() && !call.starts_with("running");
+std::optional<BlockedCall> Task::blocked_call() const {
+    return parse_blocked_call(read("syscall"));
 }
 
-bool Task::is_runnable() const {
-    return stat_field(read("stat"), state_field) == "R";
+bool Task::has_ended() const {
+    return std::string_view("ZX").contains(state_letter());
+}
+
+char Task::state_letter() const {
+    const auto stat = read("stat");
+    const auto state = stat_field(stat, state_field);
+    return state.empty() ? 'X' : state.front();
 }
 
 std::optional<int> Task::shared_cpu() const {

@@ -14,6 +14,17 @@ namespace ranktop::procfs {
 /// one: equal marks prove that it did not run only if it was also seen off its CPU between them.
 using RunMark = std::array<std::uint64_t, 3>;
 
+/// Where a thread that is off its CPU entered the kernel.
+struct BlockedCall {
+    long number = -1;  ///< Negative outside a system call, as in a page fault or a stop.
+    std::array<std::uint64_t, 6> arguments{};
+    std::uint64_t stack_pointer = 0;
+    std::uint64_t program_counter = 0;
+};
+
+/// Parses a thread's `syscall` file. Nothing if it was running.
+std::optional<BlockedCall> parse_blocked_call(std::string_view text);
+
 /// One thread of a process, which must outlive it.
 class Task {
 public:
@@ -25,12 +36,14 @@ public:
     /// Nothing if the thread is gone, or the kernel keeps no counters.
     [[nodiscard]] std::optional<RunMark> run_mark() const;
 
-    /// True if it was asleep or stopped, and off its CPU, at some moment during the call. A state letter
+    /// Present if it was asleep or stopped, and off its CPU, at some moment during the call. A state letter
     /// does not prove that, since a thread sets it before it leaves the CPU.
-    [[nodiscard]] bool is_blocked() const;
+    [[nodiscard]] std::optional<BlockedCall> blocked_call() const;
 
-    /// True if it is on a CPU or waits for one.
-    [[nodiscard]] bool is_runnable() const;
+    [[nodiscard]] bool has_ended() const;
+
+    /// As `ps` shows it: R if it is on a CPU or waits for one. X if it is gone.
+    [[nodiscard]] char state_letter() const;
 
     /// The CPU that it runs on, waits for or last ran on. Nothing for a real-time thread, which would not
     /// share it.

@@ -132,8 +132,10 @@ Result<std::optional<Runtime>> open_runtime(PageCache& memory, const Anchors& an
         runtime = guess_runtime(memory, anchors);
     }
     if (runtime) return runtime;
-    return fail("its Python is starting or has shut down, or is a debug or preview build of unknown layout",
-                "look again in a moment");
+    return std::unexpected(Error{
+        .cause = "its Python is starting or has shut down, or is a debug or preview build of unknown layout",
+        .remedy = "look again in a moment",
+        .code = EAGAIN});
 }
 
 }  // namespace

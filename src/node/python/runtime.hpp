@@ -22,7 +22,7 @@ public:
     RuntimeFinder();
 
     /// The first runtime that has a live interpreter, whatever its file is called. Nothing if the process has
-    /// no Python at all, and an error if it has one that is not running or that we cannot read.
+    /// no Python at all, and an error if it has one that we cannot read or, with EAGAIN, that is not running.
     Result<std::optional<Runtime>> find(const procfs::ProcessDir& process, target::Memory& source);
 
 private:

@@ -23,13 +23,20 @@ public:
     /// The calls of one thread state.
     struct Segment {
         std::vector<Trace::Call> calls;
+        std::vector<Trace::Run> runs;
+        std::size_t calls_in_runs = 0;
         Address entry = 0;  ///< From 3.12, the place on the C stack at which Python was last entered.
+
+        void end_run(Address anchor) {
+            if (calls.size() > calls_in_runs) runs.push_back({calls.size() - calls_in_runs, anchor});
+            calls_in_runs = calls.size();
+        }
     };
 
     Walker(target::PageCache& memory, const Layout& layout, const CodeObjects& known, Trace& trace)
         : memory_(memory), layout_(layout), objects_(memory, layout), known_(known), trace_(trace) {}
 
-    Segment walk(const ThreadState& state) {
+    Segment walk(const ThreadState& state, Anchoring anchoring) {
         Segment segment;
         // A thread that has ended since it was listed has no frames.
         if (witness<Address>(state.address + layout_.thread_handle) != state.handle ||
@@ -37,6 +44,7 @@ public:
             return segment;
         auto frame = witness<Address>(state.address + layout_.thread_frame);
         bool at_entry = true;
+        Address cframe = frame.value_or(0);
         if (frame && layout_.cframe_frame != Layout::absent) {
             at_entry = is_root_cframe(state.address, *frame);
             frame = witness<Address>(*frame + layout_.cframe_frame);
@@ -46,6 +54,7 @@ public:
             if (frame && !seen_.insert(*frame).second) return cut(std::move(segment), cycle_gap);
             if (!frame || !add_frame(*frame, segment)) return cut(std::move(segment), unreadable_gap);
             at_entry = is_entry(*frame);
+            if (at_entry && anchoring == Anchoring::on) segment.end_run(take_anchor(*frame, cframe));
         }
         // A chain that is being relinked can end early. A whole one ends where C called Python.
         return at_entry ? segment : cut(std::move(segment), unreadable_gap);
@@ -69,6 +78,14 @@ private:
     Segment cut(Segment segment, std::string_view gap) {
         trace_.gap = gap;
         return segment;
+    }
+
+    /// From 3.12 an entry frame is itself on the C stack. In 3.11 each has a `_PyCFrame` there, whose link to
+    /// the next follows its frame.
+    Address take_anchor(Address entry, Address& cframe) {
+        if (layout_.owner_entry != Layout::absent) return entry;
+        if (layout_.cframe_frame == Layout::absent) return 0;
+        return std::exchange(cframe, memory_.pointer(cframe + layout_.cframe_frame + sizeof(Address)));
     }
 
     bool is_entry(Address frame) {
@@ -170,7 +187,7 @@ private:
 }  // namespace
 
 Trace trace_thread(target::PageCache& memory, const Runtime& runtime, std::span<const ThreadState> states,
-                   const CodeObjects& known) {
+                   const CodeObjects& known, Anchoring anchoring) {
     Trace trace;
     Walker walker(memory, runtime.layout, known, trace);
     std::vector<Walker::Segment> segments;
@@ -180,12 +197,15 @@ Trace trace_thread(target::PageCache& memory, const Runtime& runtime, std::span<
         trace.in_python = trace.in_python || !outside;
         // The C stack grows down, so an inner interpreter was entered at a lower address. Where that is not
         // known, the newer interpreter is taken to be the inner one.
-        auto segment = walker.walk(state);
+        auto segment = walker.walk(state, anchoring);
+        if (anchoring == Anchoring::on) segment.end_run(0);
         const auto outer = std::ranges::lower_bound(segments, segment.entry, {}, &Walker::Segment::entry);
         segments.insert(outer, std::move(segment));
     }
-    for (const auto& segment : segments)
+    for (const auto& segment : segments) {
         trace.calls.insert(trace.calls.end(), segment.calls.begin(), segment.calls.end());
+        trace.runs.insert(trace.runs.end(), segment.runs.begin(), segment.runs.end());
+    }
     return trace;
 }
 

@@ -48,7 +48,14 @@ struct Trace {
         Address frame = 0;
     };
 
+    /// The calls that one native frame of the interpreter evaluates.
+    struct Run {
+        std::size_t calls = 0;
+        Address anchor = 0;  ///< An address within that frame. Null before 3.11.
+    };
+
     std::vector<Call> calls;  ///< Innermost first.
+    std::vector<Run> runs;    ///< Likewise. Empty without anchoring.
     CodeObjects codes;
     std::string gap;  ///< Why the outer frames are missing, if they are.
 
@@ -57,9 +64,11 @@ struct Trace {
     bool in_python = false;  ///< Whether the thread may have been running Python code.
 };
 
+enum class Anchoring { off, on };
+
 /// Copies the frames of one thread, through all its states. Code objects in `known` are not read again.
 Trace trace_thread(target::PageCache& memory, const Runtime& runtime, std::span<const ThreadState> states,
-                   const CodeObjects& known);
+                   const CodeObjects& known, Anchoring anchoring = Anchoring::off);
 
 /// Appends the frame of a suspended coroutine to `trace`. False if it is no frame.
 bool trace_frame(target::PageCache& memory, const Runtime& runtime, Address frame, const CodeObjects& known,

@@ -7,7 +7,7 @@
 namespace ranktop::sample {
 namespace {
 
-constexpr int max_waiting_workers = 16;
+constexpr int max_waiting_workers = 64;
 constexpr std::chrono::milliseconds stall_time{20};
 
 }  // namespace

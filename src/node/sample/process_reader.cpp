@@ -18,36 +18,34 @@ std::string code_size(const procfs::ProcessDir& process) {
     return std::string(procfs::status_field(status, "VmLib"));
 }
 
-std::unexpected<Error> no_python() {
-    return fail("runs no Python", "choose a job or process that runs CPython 3.6 or later");
-}
-
 }  // namespace
 
 Process ProcessReader::read_status() {
     auto stat = current_stat();
-    if (!stat || !stat_ || stat->image != stat_->image) {
-        python_.reset();
-        memory_.reset();
-        command_.reset();
-        code_size_without_python_.reset();
-    }
+    if (!stat || !stat_ || stat->image != stat_->image) forget_image();
     stat_ = std::move(stat);
     return outline();
 }
 
-Process ProcessReader::read_quiet_threads() {
-    if (!command_) command_ = quote_command(directory_->arguments().value_or(std::vector<std::string>{}));
-    if (python_ && python_->read_quiet_threads()) return outcome({});
-    python_.reset();
-    const auto found = find_python();
-    if (found) python_->read_quiet_threads();
-    return outcome(found);
+Process ProcessReader::read_quiet_threads(const Extras& extras) {
+    if (!command_) command_ = quote_command(view().arguments().value_or(std::vector<std::string>{}));
+    if (!stacks_ || !stacks_->list_python_threads(extras)) {
+        if (const auto opened = open_memory(); !opened) {
+            auto process = outline();
+            process.error = opened.error();
+            return process;
+        }
+        find_python();
+        stacks_->list_python_threads(extras);
+    }
+    stacks_->read_quiet_threads(extras);
+    tasks_ = extras.tasks ? stacks_->read_async_tasks() : std::vector<AsyncTask>{};
+    return outcome();
 }
 
 Process ProcessReader::read_running_threads(bool may_stop, Deadline deadline) {
-    python_->read_running_threads(may_stop, deadline);
-    return outcome({});
+    stacks_->read_running_threads(may_stop, deadline);
+    return outcome();
 }
 
 Result<procfs::Stat> ProcessReader::current_stat() {
@@ -59,47 +57,90 @@ Result<procfs::Stat> ProcessReader::current_stat() {
     }
     auto stat = procfs::parse_stat(procfs::reread(stat_file_));
     if (!stat || stat->id() != id_) return fail_errno("stat", ESRCH);
+    if (stat->state() == State::zombie && stat->thread_count > 1) return stat_of_survivor(std::move(*stat));
+    if (survivor_) {
+        forget_image();
+        survivor_.reset();
+    }
     return std::move(*stat);
 }
 
-Result<> ProcessReader::find_python() {
-    // The first search nearly always succeeds, and so goes without the size.
-    auto size = code_size_without_python_ ? code_size(*directory_) : "unknown";
-    if (size == code_size_without_python_ && Clock::now() < search_again_) return no_python();
-    if (!memory_) memory_.emplace(*directory_);
+Result<procfs::Stat> ProcessReader::stat_of_survivor(procfs::Stat leader) {
+    const auto is_alive = [](const Result<procfs::Stat>& stat) {
+        return stat && stat->state() != State::zombie;
+    };
+    if (survivor_) {
+        if (auto stat = survivor_->stat(); is_alive(stat)) return stat;
+    }
+    forget_image();
+    survivor_.reset();
+    for (const int tid : list_numbered("task", directory_->descriptor()).value_or(std::vector<int>{})) {
+        auto thread = procfs::ProcessDir::open(tid);
+        if (!thread || !procfs::Task::open(*directory_, tid)) continue;
+        if (auto stat = thread->stat(); is_alive(stat)) {
+            survivor_ = std::move(*thread);
+            return stat;
+        }
+    }
+    return leader;
+}
+
+void ProcessReader::forget_image() {
+    stacks_.reset();
+    memory_.reset();
+    command_.reset();
+    tasks_.clear();
+    python_problem_.reset();
+    code_size_without_python_.reset();
+}
+
+Result<> ProcessReader::open_memory() {
+    if (!memory_) memory_.emplace(view());
     // Any address will do: the kernel checks permission first.
     target::PageCache(*memory_).pointer(target::PageCache::page_size);
-    if (memory_->refused())
-        return std::unexpected(target::explain_refusal(target::access_facts(*directory_)));
-
-    RANKTOP_LET(runtime, caches_->runtimes.find(*directory_, *memory_));
-    if (!runtime) {
-        code_size_without_python_ = std::move(size);
-        search_again_ = Clock::now() + search_interval;
-        return no_python();
+    if (memory_->refused()) {
+        stacks_.reset();
+        return std::unexpected(target::explain_refusal(target::access_facts(view())));
     }
-    python_.emplace(PythonProcess{*directory_, *memory_, caches_->frames, *runtime});
+    if (!stacks_)
+        stacks_.emplace(SampledProcess{view(), *memory_, caches_->frames, {view(), caches_->modules}},
+                        survivor_ ? 0 : id_.pid);
     return {};
 }
 
-Process ProcessReader::outcome(const Result<>& read) {
+void ProcessReader::find_python() {
+    // The first search nearly always succeeds, and so goes without the size.
+    auto size = code_size_without_python_ ? code_size(view()) : "unknown";
+    if (size == code_size_without_python_ && Clock::now() < search_again_) return;
+    const auto runtime = caches_->runtimes.find(view(), *memory_);
+    python_problem_ = runtime ? std::nullopt : std::optional(runtime.error());
+    if (runtime && *runtime) {
+        stacks_->set_runtime(**runtime);
+    } else if (runtime) {
+        code_size_without_python_ = std::move(size);
+        search_again_ = Clock::now() + search_interval;
+    }
+}
+
+Process ProcessReader::outcome() {
     auto process = outline();
-    if (python_) process.threads = python_->threads();
+    process.threads = stacks_->threads();
+    process.tasks = tasks_;
+    waits_.explain(view(), *memory_, process.threads);
+    // What is merely not there yet, or any more, needs no word beside the native stack.
+    if (python_problem_ && python_problem_->code != EAGAIN && !process.threads.empty())
+        process.threads.front().gap = "Python frames are missing: the process " + python_problem_->text();
     const auto is_whole = [](const Thread& thread) { return thread.gap.empty(); };
     if (!process.threads.empty() && std::ranges::all_of(process.threads, is_whole)) return process;
 
     // Whatever went wrong, the cause may be that the process ended or called exec during the read.
     const auto stat = current_stat();
     if (!stat || stat->state() == State::zombie) return read_status();
-    if (stat->image != stat_->image) {
+    if (stat->image != stat_->image || process.threads.empty()) {
         process = read_status();
-        process.error =
-            Error{.cause = "is ending or starting another program", .remedy = "look again in a moment"};
-    } else if (!read) {
-        process.error = read.error();
-    } else if (process.threads.empty()) {
-        process.error = Error{.cause = "its Python runs no code now: it is starting, shutting down or idle",
-                              .remedy = "look again in a moment"};
+        if (!process.error)
+            process.error =
+                Error{.cause = "is ending or starting another program", .remedy = "look again in a moment"};
     }
     return process;
 }
@@ -111,11 +152,12 @@ Process ProcessReader::outline() const {
         return {.error =
                     Error{.cause = "has exited", .remedy = "the job's output may say why", .code = ESRCH}};
     static const auto page_size = static_cast<std::uint64_t>(::sysconf(_SC_PAGESIZE));
-    Process process{.pid = id_.pid,
-                    .state = stat_->state(),
-                    .rss_bytes = stat_->rss_pages * page_size,
-                    .command = command_.value_or(""),
-                    .python_version = python_ ? python_->version().text() : ""};
+    Process process{
+        .pid = id_.pid,
+        .state = stat_->state(),
+        .rss_bytes = stat_->rss_pages * page_size,
+        .command = command_.value_or(""),
+        .python_version = stacks_ && stacks_->runtime() ? stacks_->runtime()->version.text() : ""};
     if (process.state == State::zombie)
         process.error = Error{.cause = "has exited, and its parent has not noticed",
                               .remedy = "the job's output may say why"};

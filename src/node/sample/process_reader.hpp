@@ -3,7 +3,8 @@
 #include <memory>
 #include <optional>
 
-#include "node/sample/python_reader.hpp"
+#include "node/sample/stack_reader.hpp"
+#include "node/wait/wait_reader.hpp"
 
 namespace ranktop::sample {
 
@@ -11,6 +12,7 @@ namespace ranktop::sample {
 struct SharedCaches {
     python::RuntimeFinder runtimes;
     python::FrameTable frames;
+    native::ModuleFiles modules;
 };
 
 /// Follows one process through its start, any exec, and its end. A sample is `read_status`, then
@@ -23,26 +25,35 @@ public:
 
     /// Does not touch the process's memory, so it does not block on it. An error ends the sample.
     Process read_status();
-    Process read_quiet_threads();
-    [[nodiscard]] bool has_running_threads() const { return python_ && python_->has_running_threads(); }
+    Process read_quiet_threads(const Extras& extras);
+    [[nodiscard]] bool has_running_threads() const { return stacks_ && stacks_->has_running_threads(); }
     Process read_running_threads(bool may_stop, Deadline deadline);
 
 private:
     Result<procfs::Stat> current_stat();
-    Result<> find_python();
-    Process outcome(const Result<>& read);
+    Result<procfs::Stat> stat_of_survivor(procfs::Stat leader);
+    void forget_image();
+    Result<> open_memory();
+    void find_python();
+    Process outcome();
+    [[nodiscard]] const procfs::ProcessDir& view() const { return survivor_ ? *survivor_ : *directory_; }
     [[nodiscard]] Process outline() const;
 
     ProcessId id_;
     std::shared_ptr<SharedCaches> caches_;
     std::optional<procfs::ProcessDir> directory_;
+    /// Once the main thread has ended, the memory and the files can be reached only through another.
+    std::optional<procfs::ProcessDir> survivor_;
     Fd stat_file_;
     Result<procfs::Stat> stat_;
 
     // These last until an exec.
     std::optional<std::string> command_;
     std::optional<target::ProcessMemory> memory_;
-    std::optional<PythonReader> python_;
+    std::optional<StackReader> stacks_;
+    wait::WaitReader waits_;
+    std::vector<AsyncTask> tasks_;
+    std::optional<Error> python_problem_;                  ///< Why a Python that is there cannot be read.
     std::optional<std::string> code_size_without_python_;  ///< Loading a libpython would change it.
     Deadline search_again_;  ///< In any case, since a library may have been half loaded.
 };

@@ -102,7 +102,7 @@ private:
         const bool has_ended = status.error.has_value();
         post(id, as_blocked(std::move(status)));
         if (has_ended) return;
-        post(id, claim->reader().read_quiet_threads());
+        post(id, claim->reader().read_quiet_threads(options_.extras));
         if (!claim->reader().has_running_threads()) return;
         crew_->add_with_thread([round = shared_from_this(), id, claim] {
             round->post(id, claim->reader().read_running_threads(round->options_.may_stop, round->deadline_));

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <thread>
 
+#include "node/python/variables.hpp"
+#include "node/sample/interleave.hpp"
 #include "node/target/hold.hpp"
 
 namespace ranktop::sample {
@@ -13,100 +15,167 @@ using namespace std::chrono_literals;
 constexpr int steady_rounds = 8;
 constexpr int gentle_attempts = 4;
 constexpr int stop_attempts = 3;
-constexpr auto stop_patience = 300ms;
+constexpr int copy_attempts = 34;  // Each huge frame can take one.
+constexpr auto stop_patience = 1s;
 constexpr auto watch_time = 5ms;
 constexpr auto watch_interval = 200us;
 constexpr std::size_t max_known_codes = 1024;
 
 }  // namespace
 
-bool ThreadReader::begin(std::vector<python::ThreadState> states) {
-    if (resting_mark_ && states == states_ && task_->run_mark() == resting_mark_) return true;
+Stack SampledProcess::stack_of(python::Trace& trace) {
+    paths.resolve(directory, trace.codes);
+    auto stack = frames.stack_of(trace);
+    if (known_codes.size() > max_known_codes) known_codes.clear();
+    for (auto& [address, object] : trace.codes) {
+        if (object.identity.version != 0) known_codes.insert_or_assign(address, std::move(object));
+    }
+    return stack;
+}
+
+bool ThreadReader::begin(std::vector<python::ThreadState> states, const Extras& extras) {
+    // Other threads can change the variables of one that rests.
+    if (resting_mark_ && extras == extras_ && !extras.locals && states == states_ &&
+        task_->run_mark() == resting_mark_)
+        return true;
     states_ = std::move(states);
+    extras_ = extras;
+    wants_native_ = extras.native || states_.empty();
     resting_mark_.reset();
+    variables_.clear();
     is_read_ = false;
-    gap_ = "no stack: the thread was running, and time ran out";
+    obstacle_ = "time ran out";
+    gap_ = "no stack: the thread was running, and " + obstacle_;
     return false;
 }
 
-bool ThreadReader::read_blocked() {
-    if (!task_) return false;
-    python::Trace trace;
-    const auto mark = target::while_blocked(*task_, [&] { trace = copy(); });
-    if (!mark) return false;
-    accept(trace);
-    if (is_whole()) resting_mark_ = mark;
-    return true;
-}
-
-bool ThreadReader::read_steady() {
-    auto trace = copy();
-    if (trace.in_python || !trace.gap.empty() ||
-        !target::hold_steady(process_->memory, std::move(trace.witnesses), steady_rounds))
-        return false;
-    accept(trace);
-    return true;
-}
-
-bool ThreadReader::read_preempted() {
-    python::Trace trace;
-    if (!task_ || !target::while_preempted(*task_, [&] { trace = copy(); })) return false;
-    accept(trace);
-    return true;
-}
-
-bool ThreadReader::read_stopped(Deadline deadline) {
-    if (!task_) return false;
-    python::Trace trace;
-    const auto stopped = target::while_stopped(*task_, deadline, [&](const auto&) { trace = copy(); });
-    if (stopped)
-        accept(trace);
-    else if (!is_read_)
-        gap_ = "no stack: the thread was running, and " + stopped.error().cause;
-    return stopped.has_value();
+void ThreadReader::read_quietly() {
+    if (!read_blocked() && !wants_native_) read_steady();
 }
 
 void ThreadReader::read_running(bool may_stop, Deadline deadline) {
-    // A thread caught halfway through a call gives a partial stack, so that is worth another attempt too.
+    if (!may_stop) obstacle_ = "stopping it is not allowed";
+    if (!task_) obstacle_ = "its id is unknown";
+    if (!wants_native_) read_python_frames(may_stop, deadline);
+    if (wants_native_) read_with_native_frames(may_stop, deadline);
+    if (!is_read_) gap_ = "no stack: the thread was running, and " + obstacle_;
+}
+
+bool ThreadReader::read_blocked() {
+    for (int attempt = 0; task_ && attempt < copy_attempts; ++attempt) {
+        if (wants_native_) process_->space.load();
+        Copy made;
+        const auto mark = target::while_blocked(*task_, [&](const procfs::BlockedCall& call) {
+            made = copy(wants_native_ ? std::optional(target::registers_of(call)) : std::nullopt);
+        });
+        if (!mark) break;
+        if (!accept(made)) continue;
+        if (is_whole()) resting_mark_ = mark;
+        return true;
+    }
+    return false;
+}
+
+bool ThreadReader::read_steady() {
+    auto made = copy();
+    return !made.trace.in_python && made.trace.gap.empty() &&
+           target::hold_steady(process_->memory, std::move(made.trace.witnesses), steady_rounds) &&
+           accept(made);
+}
+
+bool ThreadReader::read_preempted() {
+    Copy made;
+    return task_ && target::while_preempted(*task_, [&] { made = copy(); }) && accept(made);
+}
+
+bool ThreadReader::read_stopped(Deadline deadline) {
+    for (int attempt = 0; task_ && attempt < copy_attempts; ++attempt) {
+        Copy made;
+        const auto stopped = target::while_stopped(*task_, deadline, [&](const target::Registers& registers) {
+            made = copy(wants_native_ ? std::optional(registers) : std::nullopt);
+        });
+        if (!stopped) {
+            obstacle_ = stopped.error().cause;
+            break;
+        }
+        if (accept(made)) return true;
+    }
+    return false;
+}
+
+void ThreadReader::read_python_frames(bool may_stop, Deadline deadline) {
     const auto should_try = [&] { return !is_whole() && Clock::now() < deadline; };
     for (int attempt = 0; attempt < gentle_attempts && should_try(); ++attempt) {
         if (read_preempted()) continue;
         if (read_blocked() || read_steady()) return;
     }
-    // A thread that sleeps now and then is the one that a stop could hand an EINTR, so wait for it to sleep.
-
+    // A thread that sleeps now and then needs no stop.
     for (const auto end = Clock::now() + watch_time; should_try() && Clock::now() < end;) {
         std::this_thread::sleep_for(watch_interval);
         if (read_blocked() || read_steady()) return;
     }
-    if (!may_stop && !is_read_) gap_ = "no stack: the thread was running, and stopping it is not allowed";
-    if (!task_) gap_ = "no stack: the thread was running, and its id is unknown";
-
     for (int attempt = 0; may_stop && attempt < stop_attempts && should_try(); ++attempt) {
         if (read_blocked()) return;
         read_stopped(std::min(deadline, Clock::now() + stop_patience));
     }
 }
 
-python::Trace ThreadReader::copy() {
-    target::PageCache memory(process_->memory);
-    memory.prefetch(pages_);
-    auto trace = python::trace_thread(memory, process_->runtime, states_, process_->known_codes);
-    pages_ = memory.used_pages();
-    return trace;
+void ThreadReader::read_with_native_frames(bool may_stop, Deadline deadline) {
+    const auto should_try = [&] { return task_ && !is_whole() && Clock::now() < deadline; };
+    // This finds the pages, so that a stop can fetch them in one call.
+    if (may_stop && pages_.empty()) copy();
+    for (int attempt = 0; may_stop && attempt < stop_attempts && should_try(); ++attempt) {
+        if (!is_read_ && read_blocked() && is_settled()) return;
+        read_stopped(std::min(deadline, Clock::now() + stop_patience));
+    }
+    for (const auto end = Clock::now() + watch_time; !is_read_ && should_try() && Clock::now() < end;) {
+        if (!read_blocked()) std::this_thread::sleep_for(watch_interval);
+    }
+    if (!is_read_ && !states_.empty()) read_python_frames(false, deadline);
 }
 
-void ThreadReader::accept(python::Trace& trace) {
-    process_->paths.resolve(process_->directory, trace.codes);
-    if (auto stack = process_->frames.stack_of(trace); stack != stack_) stack_ = std::move(stack);
-    gap_ = std::move(trace.gap);
-    is_read_ = true;
+ThreadReader::Copy ThreadReader::copy(std::optional<target::Registers> registers) {
+    Copy made{.registers = registers};
+    if (const auto top = registers ? registers->get(target::Registers::stack_pointer) : std::nullopt)
+        native_stack_.take(process_->memory, process_->space, *top);
+    if (states_.empty()) return made;
+    target::PageCache memory(process_->memory);
+    memory.prefetch(pages_);
+    made.trace = python::trace_thread(memory, *process_->runtime, states_, process_->known_codes,
+                                      registers ? python::Anchoring::on : python::Anchoring::off);
+    if (extras_.locals)
+        made.variables = python::read_variables(memory, *process_->runtime, made.trace, extras_);
+    pages_ = memory.used_pages();
+    return made;
+}
 
-    auto& known = process_->known_codes;
-    if (known.size() > max_known_codes) known.clear();
-    for (auto& [address, object] : trace.codes) {
-        if (object.identity.version != 0) known.insert_or_assign(address, std::move(object));
+bool ThreadReader::accept(Copy& copy) {
+    if (!copy.registers && is_main_ && copy.trace.calls.empty() && copy.trace.gap.empty()) {
+        wants_native_ = true;
+        return false;
     }
+    native::Backtrace backtrace;
+    if (copy.registers) {
+        backtrace = native::unwind(*copy.registers, native_stack_, process_->space);
+        if (native_stack_.finish(!backtrace.gap.empty())) {
+            // The stack's mapping may be newer than what is known of it.
+            process_->space.refresh();
+            return false;
+        }
+    }
+    Interleaved read{.stack = process_->stack_of(copy.trace)};
+    if (copy.registers)
+        read = interleave(backtrace, read.stack, copy.trace.runs);
+    else if (wants_native_)
+        read.gap = "no native frames: the thread was running, and " + obstacle_;
+
+    if (read.stack != stack_) stack_ = std::move(read.stack);
+    is_torn_ = !copy.trace.gap.empty();
+    gap_ = std::move(is_torn_ ? copy.trace.gap : read.gap);
+    variables_ = std::move(copy.variables);
+    needs_registers_ = backtrace.needs_registers;
+    is_read_ = true;
+    return true;
 }
 
 }  // namespace ranktop::sample

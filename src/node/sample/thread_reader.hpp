@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "base/clock.hpp"
+#include "model/extras.hpp"
+#include "node/native/unwind.hpp"
 #include "node/procfs/task.hpp"
 #include "node/python/frame_table.hpp"
 #include "node/sample/source_paths.hpp"
@@ -12,13 +14,17 @@
 namespace ranktop::sample {
 
 /// What the threads of one process share.
-struct PythonProcess {
+struct SampledProcess {
     const procfs::ProcessDir& directory;
     target::Memory& memory;
     python::FrameTable& frames;
-    python::Runtime runtime;
+    native::AddressSpace space;
+    std::optional<python::Runtime> runtime;
     python::CodeObjects known_codes;  ///< Only from reads that were proved.
     SourcePaths paths;
+
+    /// For a trace that was proved.
+    Stack stack_of(python::Trace& trace);
 };
 
 /// Reads the stack of one thread, and accepts only a read that the thread cannot have torn.
@@ -26,43 +32,68 @@ struct PythonProcess {
 /// Each `read_` method is one way to get such a read, and returns whether it did.
 class ThreadReader {
 public:
-    ThreadReader(PythonProcess& process, std::optional<procfs::Task> task)
-        : process_(&process), task_(std::move(task)) {}
+    ThreadReader(SampledProcess& process, std::optional<procfs::Task> task, bool is_main = false)
+        : process_(&process), task_(std::move(task)), is_main_(is_main) {}
 
     /// Begins a sample. True if the thread has not run since its stack was read, which then still stands.
-    bool begin(std::vector<python::ThreadState> states);
+    /// A main thread that turns out to have no Python frames gets its native ones in any case.
+    bool begin(std::vector<python::ThreadState> states, const Extras& extras = {});
+
+    /// Tries the ways that take no waiting.
+    void read_quietly();
+    /// Tries all ways in turn, the gentlest first. If none serves, the gap says why.
+    void read_running(bool may_stop, Deadline deadline);
 
     /// For a thread that is asleep or stopped.
     bool read_blocked();
     /// For a thread that runs outside Python, as one does that spins in MPI: its frames must stay the same
-    /// over many reads, in none of which it may hold the GIL.
+    /// over many reads, in none of which it may hold the GIL. It gives no native frames.
     bool read_steady();
+    /// It gives no native frames.
     bool read_preempted();
     bool read_stopped(Deadline deadline);
-
-    /// Tries all ways in turn, the gentlest first. If none serves, the gap says why.
-    void read_running(bool may_stop, Deadline deadline);
 
     [[nodiscard]] const std::optional<procfs::Task>& task() const { return task_; }
     [[nodiscard]] const std::vector<python::ThreadState>& states() const { return states_; }
     /// Whether this sample has a stack, whole or partial.
     [[nodiscard]] bool is_read() const { return is_read_; }
+    /// Whether `read_running` has nothing to add.
+    [[nodiscard]] bool is_settled() const { return is_read_ && !needs_registers_; }
     [[nodiscard]] Stack stack() const { return is_read_ ? stack_ : Stack{}; }
     [[nodiscard]] const std::string& gap() const { return gap_; }
+    [[nodiscard]] const std::vector<Variable>& variables() const { return variables_; }
 
 private:
-    python::Trace copy();
-    void accept(python::Trace& trace);
-    [[nodiscard]] bool is_whole() const { return is_read_ && gap_.empty(); }
+    /// All of one moment.
+    struct Copy {
+        python::Trace trace;
+        std::vector<Variable> variables;
+        std::optional<target::Registers> registers;  ///< Set if the native stack was copied.
+    };
 
-    PythonProcess* process_;
+    Copy copy(std::optional<target::Registers> registers = std::nullopt);
+    /// False if the copy lacks what the next will have.
+    bool accept(Copy& copy);
+    void read_with_native_frames(bool may_stop, Deadline deadline);
+    void read_python_frames(bool may_stop, Deadline deadline);
+    [[nodiscard]] bool is_whole() const { return is_settled() && !is_torn_; }
+
+    SampledProcess* process_;
     std::optional<procfs::Task> task_;
+    bool is_main_;
     std::vector<python::ThreadState> states_;
+    Extras extras_;
     std::vector<target::Address> pages_;
+    native::StackCopy native_stack_;
     std::optional<procfs::RunMark> resting_mark_;  ///< Set while the stack is that of a blocked thread.
     Stack stack_;
     std::string gap_;
+    std::vector<Variable> variables_;
+    std::string obstacle_;  ///< Why a running thread could not be held.
+    bool wants_native_ = false;
     bool is_read_ = false;
+    bool is_torn_ = false;  ///< Whether it was caught halfway through a call, which leaves a partial stack.
+    bool needs_registers_ = false;
 };
 
 }  // namespace ranktop::sample

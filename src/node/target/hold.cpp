@@ -6,6 +6,8 @@
 #include <sys/uio.h>
 #include <sys/wait.h>
 
+#include <csignal>
+#include <future>
 #include <thread>
 
 #include "node/target/thread.hpp"
@@ -38,51 +40,81 @@ private:
     bool arrived_ = false;
 };
 
+// Ends a tracer's wait. It is ignored by default, so handling it changes nothing else.
+constexpr int wake_signal = SIGURG;
+
+void make_waits_interruptible() {
+    struct sigaction action{};
+    action.sa_handler = [](int) {};
+    static const int installed = ::sigaction(wake_signal, &action, nullptr);
+    std::ignore = installed;
+    sigset_t signals;
+    ::sigemptyset(&signals);
+    ::sigaddset(&signals, wake_signal);
+    ::pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
+}
+
 /// Returns the signal that the stop intercepted, or 0 if it is only ours.
 Result<int> await_stop(int tid, Deadline deadline) {
-    const auto start = Clock::now();
-    while (true) {
+    // A thread that is on a CPU stops within microseconds, sooner than we would wake. One that waits for a
+    // CPU may need ours, and the stop then wakes us.
+    const auto spin_end = Clock::now() + 20us;
+    for (auto now = Clock::now();; now = Clock::now()) {
         // WNOWAIT leaves an intercepted signal with the kernel, which delivers it even if we are killed.
+        const int options =
+            WSTOPPED | WEXITED | WNOWAIT | __WALL | (now < spin_end || now >= deadline ? WNOHANG : 0);
         siginfo_t event{};
-        if (::waitid(P_PID, tid, &event, WSTOPPED | WEXITED | WNOHANG | WNOWAIT | __WALL) != 0)
+        if (::waitid(P_PID, tid, &event, options) != 0 && errno != EINTR)
             return fail_errno("waiting for it to stop");
         if (event.si_pid != 0) {
             if (event.si_code != CLD_TRAPPED) return fail("it has ended");
             return event.si_status >> 8 == PTRACE_EVENT_STOP ? 0 : event.si_status;
         }
-        // A thread that is on a CPU stops within microseconds. One that waits for a CPU may need ours.
-        const auto now = Clock::now();
         if (now >= deadline) return fail("it did not stop in time");
-        if (now - start > 50us) std::this_thread::sleep_for(std::min<Duration>((now - start) / 4, 1ms));
     }
 }
 
+bool may_be_stopped(const procfs::Task& task) {
+    const char state = task.state_letter();
+    if (state != 'S') return state == 'R';
+    const auto call = task.blocked_call();
+    return !call || resumes_after_stop(call->number);
+}
+
 Result<> trace(const procfs::Task& task, Deadline deadline,
-               const std::function<void(const user_regs_struct&)>& copy) {
+               const std::function<void(const Registers&)>& copy) {
     const int tid = task.tid();
-    if (!task.is_runnable()) return fail("it keeps waking and sleeping");
+    make_waits_interruptible();
+    if (!may_be_stopped(task)) return fail("it keeps waking and sleeping");
     if (::ptrace(PTRACE_SEIZE, tid, nullptr, nullptr) != 0)
         return fail(errno == ESRCH ? "it has ended" : "another tool traces it, or ptrace is forbidden");
-    if (!task.is_runnable()) return fail("it keeps waking and sleeping");
     if (::ptrace(PTRACE_INTERRUPT, tid, nullptr, nullptr) != 0) return fail("it has ended");
     RANKTOP_LET(signal, await_stop(tid, deadline));
 
     user_regs_struct registers{};
     iovec destination{&registers, sizeof registers};
     const bool stopped = ::ptrace(PTRACE_GETREGSET, tid, long{NT_PRSTATUS}, &destination) == 0;
-    if (stopped) copy(registers);
+    // A 32-bit process has fewer, in another order.
+    if (destination.iov_len != sizeof registers) registers = {};
+    if (stopped) {
+        restart_interrupted_call(tid, registers);
+        copy(registers_of(registers));
+    }
     if (::ptrace(PTRACE_DETACH, tid, nullptr, long{signal}) != 0 || !stopped) return fail("it has ended");
     return {};
 }
 
 }  // namespace
 
-std::optional<procfs::RunMark> while_blocked(const procfs::Task& task, const std::function<void()>& copy) {
+std::optional<procfs::RunMark> while_blocked(const procfs::Task& task,
+                                             const std::function<void(const procfs::BlockedCall&)>& copy) {
     const auto mark = task.run_mark();
-    if (!mark || !task.is_blocked()) return std::nullopt;
-    copy();
+    const auto call = mark ? task.blocked_call() : std::nullopt;
+    // A thread that has ended is off its CPU too, but has no stack.
+    if (!call || call->stack_pointer == 0) return std::nullopt;
+    copy(*call);
     // Had it run since the mark, it would either be running now or have left its CPU, changing the mark.
-    if (!task.is_blocked() || task.run_mark() != mark) return std::nullopt;
+    if (!task.blocked_call() || task.run_mark() != mark) return std::nullopt;
     return mark;
 }
 
@@ -98,12 +130,16 @@ bool while_preempted(const procfs::Task& task, const std::function<void()>& copy
 }
 
 Result<> while_stopped(const procfs::Task& task, Deadline deadline,
-                       const std::function<void(const user_regs_struct&)>& copy) {
+                       const std::function<void(const Registers&)>& copy) {
     // PTRACE_DETACH needs a stopped thread. The only way to let go of any other is for its tracer to end.
-    Result<> outcome;
-    RANKTOP_LET(tracer, start_thread([&] { outcome = trace(task, deadline, copy); }));
+    std::promise<Result<>> promise;
+    auto outcome = promise.get_future();
+    RANKTOP_LET(tracer, start_thread([&] { promise.set_value(trace(task, deadline, copy)); }));
+    for (auto until = deadline; outcome.wait_until(until) == std::future_status::timeout;
+         until = Clock::now() + 10ms)
+        ::pthread_kill(tracer.native_handle(), wake_signal);
     tracer.join();
-    return outcome;
+    return outcome.get();
 }
 
 }  // namespace ranktop::target

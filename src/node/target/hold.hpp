@@ -1,11 +1,10 @@
 #pragma once
 
-#include <sys/user.h>
-
 #include <functional>
 
 #include "base/clock.hpp"
 #include "node/procfs/task.hpp"
+#include "node/target/processor.hpp"
 
 // Ways to copy from a thread while it does not run. Each calls `copy` at most once; what that saw may be used
 // only if the call succeeds.
@@ -13,7 +12,8 @@
 namespace ranktop::target {
 
 /// Copies from a thread that is asleep or stopped. Returns its mark if it stayed so throughout.
-std::optional<procfs::RunMark> while_blocked(const procfs::Task& task, const std::function<void()>& copy);
+std::optional<procfs::RunMark> while_blocked(const procfs::Task& task,
+                                             const std::function<void(const procfs::BlockedCall&)>& copy);
 
 /// Copies from a running thread by moving the caller to its CPU, where the two cannot run at once. The
 /// thread sees nothing but ordinary scheduling. Fails if we may not use that CPU, or the thread got a turn.
@@ -21,10 +21,10 @@ bool while_preempted(const procfs::Task& task, const std::function<void()>& copy
 
 /// Stops a running thread with ptrace for as long as `copy` takes, which runs on a thread of its own.
 ///
-/// A thread that is not running is left alone, since a stop makes calls such as epoll_wait return EINTR.
-/// That is checked last of all, but a thread can still enter such a call in the microseconds that follow.
+/// A stop makes calls such as epoll_wait return EINTR, so a sleeping thread is left alone unless its call
+/// resumes by itself. One that enters such a call in the microseconds after that check has it restarted.
 /// Signals are passed on, and the kernel resumes the thread if we die.
 Result<> while_stopped(const procfs::Task& task, Deadline deadline,
-                       const std::function<void(const user_regs_struct&)>& copy);
+                       const std::function<void(const Registers&)>& copy);
 
 }  // namespace ranktop::target

@@ -20,6 +20,19 @@ TEST(Maps, ListsOnlyFilesThatHoldRunningCode) {
                                                  {0x6000, 10, "/lib/old.so"}}));
 }
 
+TEST(Maps, CodeKnowsItsFilesHeaderUnlessItIsGenerated) {
+    const auto layout = parse_memory_layout(
+        "1000-2000 r--p 00000000 08:01 7 /lib/small.so\n"
+        "2000-3000 r-xp 00000000 08:01 7 /lib/small.so\n"
+        "3000-4000 rwxp 00000000 00:00 0 \n"
+        "5000-6000 rw-p 00000000 00:00 0 [stack]\n"
+        "7000-8000 r-xp 00000000 00:00 0 [vdso]\n");
+    EXPECT_EQ(layout.code, (std::vector<CodeMapping>{{0x2000, 0x3000, 0, 0x1000, 7, "/lib/small.so"},
+                                                     {0x3000, 0x4000, 0, 0, 0, ""},
+                                                     {0x7000, 0x8000, 0, 0x7000, 0, "[vdso]"}}));
+    EXPECT_EQ(layout.ends, (std::vector<std::uint64_t>{0x4000, 0x6000}));
+}
+
 TEST(Maps, GarbageGivesAtMostOneFileALine) {
     EXPECT_TRUE(rc::check([] {
         const auto text = *rc::gen::container<std::string>(rc::gen::elementOf(std::string("01 -xp\n")));

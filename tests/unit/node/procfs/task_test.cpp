@@ -14,7 +14,7 @@ TEST(Task, MarkChangesOnlyWhenTheThreadRuns) {
     const auto process = child.directory();
     const auto task = Task::open(process, child.pid());
     ASSERT_TRUE(task);
-    ASSERT_TRUE(child.reaches('S') && eventually([&] { return task->is_blocked(); }));
+    ASSERT_TRUE(child.reaches('S') && eventually([&] { return task->blocked_call().has_value(); }));
     const auto mark = task->run_mark();
     ASSERT_TRUE(mark);
     EXPECT_EQ(task->name(), "cat");
@@ -24,7 +24,7 @@ TEST(Task, MarkChangesOnlyWhenTheThreadRuns) {
     EXPECT_TRUE(eventually([&] { return task->run_mark() != mark; }));
     child.end();
     EXPECT_FALSE(task->run_mark());
-    EXPECT_FALSE(task->is_blocked());
+    EXPECT_FALSE(task->blocked_call());
 }
 
 TEST(Task, BelongsToItsProcess) {
@@ -32,7 +32,7 @@ TEST(Task, BelongsToItsProcess) {
     EXPECT_FALSE(Task::open(self, ::getppid()));
     const auto task = Task::open(self, ::getpid());
     ASSERT_TRUE(task);
-    EXPECT_TRUE(task->is_runnable());
+    EXPECT_EQ(task->state_letter(), 'R');
 }
 
 TEST(Task, StatusFieldsMatchWholeKeys) {

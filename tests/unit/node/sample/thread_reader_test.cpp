@@ -16,15 +16,19 @@ struct Subject {
     procfs::ProcessDir directory = child.directory();
     target::ProcessMemory memory{directory};
     python::FrameTable frames;
-    PythonProcess process{directory, memory, frames,
-                          python::RuntimeFinder().find(directory, memory).value().value()};
+    native::ModuleFiles modules;
+    SampledProcess process{directory,
+                           memory,
+                           frames,
+                           {directory, modules},
+                           python::RuntimeFinder().find(directory, memory).value().value()};
     ThreadReader reader{process, procfs::Task::open(directory, child.pid())};
 
     Subject(const std::string& script, const std::string& argument) : child(run_target(script, argument)) {}
 
     bool begin() {
         target::PageCache pages(memory);
-        return reader.begin(python::list_threads(pages, process.runtime).states);
+        return reader.begin(python::list_threads(pages, *process.runtime).states);
     }
 
     /// Reads two_chains.py once, expecting any whole stack to be a part of one chain.

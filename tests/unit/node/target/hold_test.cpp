@@ -35,6 +35,16 @@ void poll_forever() {
     }
 }
 
+/// Runs for about as long as it takes to decide on a stop and to make it. Counts each EINTR as a signal.
+void poll_briefly() {
+    epoll_event event{};
+    const int epoll = ::epoll_create1(0);
+    while (true) {
+        for (int i = 0; i < 2000; ++i) ++counters->turns;
+        if (::epoll_wait(epoll, &event, 1, 1) < 0) ++counters->signals;
+    }
+}
+
 class Hold : public testing::Test {
 protected:
     void start(void (*body)()) {
@@ -66,13 +76,13 @@ protected:
 
 TEST_F(Hold, ARunningThreadIsNotBlocked) {
     start(spin);
-    EXPECT_FALSE(while_blocked(*task, [] {}));
+    EXPECT_FALSE(while_blocked(*task, [](const auto&) {}));
 }
 
 TEST_F(Hold, ABlockedThreadThatWakesMeanwhileSpoilsTheCopy) {
     start(poll_forever);
-    EXPECT_TRUE(eventually([&] { return while_blocked(*task, [] {}).has_value(); }));
-    EXPECT_FALSE(while_blocked(*task, [&] {
+    EXPECT_TRUE(eventually([&] { return while_blocked(*task, [](const auto&) {}).has_value(); }));
+    EXPECT_FALSE(while_blocked(*task, [&](const auto&) {
         ::kill(child->pid(), SIGSTOP);
         EXPECT_TRUE(child->reaches('T'));
     }));
@@ -103,6 +113,27 @@ TEST_F(Hold, AThreadInEpollWaitIsNotStopped) {
     EXPECT_FALSE(while_stopped(*task, generous_deadline(), [](const auto&) {}));
     ASSERT_TRUE(child->reaches('S'));
     EXPECT_EQ(counters->turns, 1);
+}
+
+TEST_F(Hold, AThreadThatEntersEpollWaitAsItIsStoppedGetsNoEintr) {
+    start(poll_briefly);
+    int stops = 0;
+    EXPECT_TRUE(eventually([&] {
+        stops += while_stopped(*task, generous_deadline(), [](const auto&) {}) ? 1 : 0;
+        return stops >= 30;
+    }));
+    EXPECT_TRUE(advances());
+    EXPECT_EQ(counters->signals, 0);
+}
+
+TEST_F(Hold, ASleepThatIsStoppedGoesOn) {
+    start([] {
+        ++counters->turns;
+        ::sleep(3600);
+    });
+    ASSERT_TRUE(child->reaches('S'));
+    EXPECT_TRUE(while_stopped(*task, generous_deadline(), [](const auto&) {}));
+    EXPECT_TRUE(child->reaches('S'));
 }
 
 TEST_F(Hold, NoSignalIsLostInAStop) {

@@ -1,0 +1,218 @@
+#include "node/native/unwind.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "node/native/expression.hpp"
+
+namespace ranktop::native {
+namespace {
+
+using Place = UnwindRule::Place;
+using target::Registers;
+
+constexpr std::size_t max_calls = 100'000;
+constexpr int max_signal_frames = 64;
+constexpr std::uint64_t max_function_size = 1 << 20;
+// How far a call's arguments on the stack may lie below a function's fixed frame.
+constexpr std::uint64_t max_argument_size = 256;
+
+/// Where a walk stands.
+struct Position {
+    Registers registers;
+    bool is_caller = true;
+
+    [[nodiscard]] Address pc() const { return registers.get(Registers::program_counter).value_or(0); }
+    [[nodiscard]] Address sp() const { return registers.get(Registers::stack_pointer).value_or(0); }
+};
+
+/// The bytes from the stack pointer up to the frame pointer, in a function whose frame has a fixed size.
+std::optional<std::uint64_t> fixed_frame_size(const CodePlace& code, const UnwindRule& rule) {
+    const auto function_size = rule.function_end - rule.function_start;
+    if (rule.is_fragment || rule.row.expression || rule.row.base != Registers::frame_pointer ||
+        function_size > max_function_size || rule.frame_pointer_set > code.address)
+        return std::nullopt;
+    const auto body =
+        code.module->image().at(rule.frame_pointer_set).copy(0, rule.function_end - rule.frame_pointer_set);
+    const auto locals = target::fixed_locals_size(body, code.address - rule.frame_pointer_set);
+    if (!locals) return std::nullopt;
+    std::uint64_t saved = 0;
+    for (const auto& place : rule.row.places) {
+        const auto depth = -static_cast<std::uint64_t>(place.value) - rule.row.offset;
+        if (place.kind == Place::at_offset && depth <= Registers::count * sizeof(Address))
+            saved = std::max(saved, depth);
+    }
+    return saved + *locals;
+}
+
+class Unwinder {
+public:
+    Unwinder(StackCopy& stack, AddressSpace& space) : stack_(stack), space_(space) {}
+
+    /// Where a walk lacks its first step's rule or frame pointer, it tries the one way on that the code
+    /// allows.
+    Backtrace unwind(const Registers& registers) {
+        Position position{registers, false};
+        auto trace = walk(position);
+        if (trace.gap.empty() || trace.calls.empty() || !trace.calls.back().code.module) return trace;
+        Call& last = trace.calls.back();
+        const auto rule = last.code.module->rule_at(last.code.address);
+        std::optional<Position> caller;
+        if (trace.needs_registers && rule)
+            caller = recover_caller(position, last.code, *rule);
+        else if (!rule && trace.calls.size() == 1)
+            caller = caller_of_frameless(position);
+        if (!caller) return trace;
+
+        const AddressRange frame{position.sp(), caller->sp()};
+        const auto rest = walk(*caller);
+        if (!rest.gap.empty()) return trace;
+        last.frame = frame;
+        trace.calls.insert(trace.calls.end(), rest.calls.begin(), rest.calls.end());
+        return {.calls = std::move(trace.calls)};
+    }
+
+private:
+    /// Leaves `position` at the last frame.
+    Backtrace walk(Position& position) {
+        Backtrace trace;
+        const auto cut = [&](std::string_view reason) {
+            trace.gap = fmt::format("outer native frames are missing: {}", reason);
+            return std::move(trace);
+        };
+        for (int signal_frames = 0; trace.calls.size() < max_calls && signal_frames < max_signal_frames;) {
+            auto code = space_.find(position.pc() - (position.is_caller ? 1 : 0));
+            if (!code) return cut("the stack leads to no code");
+            const auto rule = code->module ? code->module->rule_at(code->address) : nullptr;
+            Call& call =
+                trace.calls.emplace_back(std::move(*code), position.is_caller, rule && rule->is_fragment);
+            if (!call.code.module) return cut("generated code has no unwind information");
+            if (!rule && call.code.module->image().entry_point_near(call.code.address)) return trace;
+            if (!rule)
+                return cut(
+                    fmt::format("{} has no unwind information here", base_name(call.code.module->path())));
+            if (rule->row.places[Registers::program_counter].kind == Place::undefined) return trace;
+            if (rule->is_signal_frame) {
+                // A handler returns to the first instruction of this code, which called nothing.
+                if (std::exchange(call.is_caller, false)) ++call.code.address;
+                ++signal_frames;
+            }
+
+            const auto caller = step(position, *rule);
+            if (!caller) {
+                trace.needs_registers = !position.registers.get(Registers::frame_pointer) ||
+                                        !position.registers.get(rule->row.base);
+                return cut(trace.needs_registers ? "only a stop would give the registers that lead to them"
+                                                 : "the stack could not be read");
+            }
+            if (caller->pc() == 0) return trace;
+            // Only the innermost frame can be empty, and only a signal can change stacks.
+            if (!rule->is_signal_frame && caller->sp() < position.sp() + (position.is_caller ? 1 : 0))
+                return cut("the stack is corrupt");
+            if (!rule->is_signal_frame) call.frame = {position.sp(), caller->sp()};
+            position = *caller;
+        }
+        return cut("the stack is too deep");
+    }
+
+    std::optional<Position> step(const Position& position, const UnwindRule& rule) {
+        const auto& registers = position.registers;
+        auto frame = registers.get(rule.row.base);
+        if (rule.row.expression)
+            frame = evaluate(rule.expressions[*rule.row.expression], registers, read_word_, std::nullopt);
+        else if (frame)
+            *frame += rule.row.offset;
+        if (!frame) return std::nullopt;
+
+        Position caller{registers, !rule.is_signal_frame};
+        caller.registers.set(Registers::stack_pointer, frame);
+        caller.registers.set(Registers::program_counter, std::nullopt);
+        for (std::size_t i = 0; i < Registers::count; ++i) {
+            const Place& place = rule.row.places[i];
+            if (place.kind != Place::unchanged)
+                caller.registers.set(i, value_at(place, rule, registers, *frame));
+        }
+        if (!caller.registers.get(Registers::program_counter)) return std::nullopt;
+        return caller;
+    }
+
+    std::optional<std::uint64_t> value_at(const Place& place, const UnwindRule& rule,
+                                          const Registers& registers, Address frame) {
+        switch (place.kind) {
+            case Place::at_offset: return stack_.word(frame + place.value);
+            case Place::is_offset: return frame + place.value;
+            case Place::in_register: return registers.get(place.value);
+            case Place::is_expression:
+                return evaluate(rule.expressions[place.value], registers, read_word_, frame);
+            case Place::at_expression:
+                return evaluate(rule.expressions[place.value], registers, read_word_, frame)
+                    .and_then(read_word_);
+            default: return std::nullopt;
+        }
+    }
+
+    /// The call that would return to this address.
+    std::optional<target::CallSite> call_before(Address pc) {
+        const auto code = space_.find(pc - target::max_call_size);
+        if (!code || !code->module) return std::nullopt;
+        return target::call_before(code->module->image().at(code->address).copy(0, target::max_call_size),
+                                   pc);
+    }
+
+    /// For stubs that have no rules, as glibc's `clone` has none around its system call.
+    std::optional<Position> caller_of_frameless(const Position& position) {
+        const auto pc = stack_.word(position.sp());
+        if (!pc || !call_before(*pc)) return std::nullopt;
+        Position caller{position.registers};
+        caller.registers.set(Registers::program_counter, pc);
+        caller.registers.set(Registers::stack_pointer, position.sp() + sizeof(Address));
+        return caller;
+    }
+
+    /// Does without the frame pointer, which the kernel does not tell of a blocked thread. Searching the
+    /// stack would find the stale frames in a function's own variables, so its code must say where those end.
+    std::optional<Position> recover_caller(Position position, const CodePlace& code, const UnwindRule& rule) {
+        const auto size = fixed_frame_size(code, rule);
+        if (!size) return std::nullopt;
+        const Address function =
+            position.pc() - (position.is_caller ? 1 : 0) - (code.address - rule.function_start);
+        const Address expected = (position.sp() + *size) & ~(target::stack_alignment - 1);
+        std::optional<Position> as_expected;
+        for (Address extra = 0; extra <= max_argument_size; extra += target::stack_alignment) {
+            position.registers.set(Registers::frame_pointer, expected + extra);
+            const auto caller = step(position, rule);
+            const auto site = caller ? call_before(caller->pc()) : std::nullopt;
+            if (!site) continue;
+            // A call that names this function outweighs one that may have led to it, unless there are both.
+            if (site->target == function) return as_expected ? std::nullopt : caller;
+            if (extra == 0) as_expected = caller;
+        }
+        return as_expected;
+    }
+
+    StackCopy& stack_;
+    AddressSpace& space_;
+    ReadWord read_word_ = [this](Address address) { return stack_.word(address); };
+};
+
+}  // namespace
+
+std::string Call::function() const {
+    return code.module ? code.module->function_at(code.address) : "";
+}
+
+Stack Call::frames() const {
+    if (code.module) return code.module->frames_at(code.address, code.address + (is_caller ? 1 : 0));
+    static const Stack generated({FrameRef({.kind = FrameKind::native, .function = "[generated code]"})});
+    return generated;
+}
+
+Backtrace unwind(const Registers& registers, StackCopy& stack, AddressSpace& space) {
+    if (!registers.get(Registers::program_counter))
+        return {.gap = "no native frames: they can be read only in 64-bit x86 processes"};
+    return Unwinder(stack, space).unwind(registers);
+}
+
+}  // namespace ranktop::native
