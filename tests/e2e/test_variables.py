@@ -162,8 +162,6 @@ def test_values_that_another_thread_replaces_are_true_or_unknown(here, version):
     target, _ = start(here, tools.python(version), "churn")
     for _ in range(25):
         thread = read(here, target.pid, "--locals")["threads"][0]
-        if not thread["frames"]:
-            continue
         found = values(thread, "<module>") | values(thread, "churn")
         assert found["LIMIT"] == "1041"
         for name in ("RATE", "box.count", "pair"):

@@ -152,7 +152,7 @@ std::vector<TaskTrace> trace_async_tasks(target::Memory& memory, const Runtime& 
             traces.push_back(std::move(*task));
         }
     }
-    std::ranges::stable_sort(traces, {}, natural_order);
+    std::ranges::sort(traces, {}, natural_order);
     if (!rest.empty())
         traces.push_back(note(fmt::format("{}{} more not read: there are too many tasks",
                                           list.is_whole ? "" : "at least ", rest.size())));

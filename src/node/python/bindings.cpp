@@ -114,7 +114,6 @@ Bindings BindingFinder::in_frame(Address frame, Address code, std::size_t limit)
         binding.name = objects.text(name, max_name_size).value_or("");
         if (is_identifier(binding.name)) bindings.found.push_back(std::move(binding));
     }
-    std::ranges::stable_partition(bindings.found, &Binding::is_argument);
     return bindings;
 }
 

@@ -43,7 +43,8 @@ struct Place {
     Variable variable;
     Address slot = 0;  ///< Null for a note.
     Evidence path;
-    std::size_t root = 0;  ///< The index of the place of which this is an attribute, or its own.
+    std::size_t root = 0;   ///< The index of the place of which this is an attribute, or its own.
+    std::size_t index = 0;  ///< In the order in which places were found.
 };
 
 /// Chooses the variables of one thread.
@@ -59,8 +60,9 @@ public:
         names_left_ = max_names_in_frames;
         for (const int frame : frames_to_read()) add_frame(frame);
         add_attributes();
-        std::ranges::stable_sort(places_, {}, [](const Place& place) {
-            return std::tuple(place.variable.frame, place.variable.scope, place.root);
+        for (std::size_t i = 0; i < places_.size(); ++i) places_[i].index = i;
+        std::ranges::sort(places_, {}, [](const Place& place) {
+            return std::tuple(place.variable.frame, place.variable.scope, place.root, place.index);
         });
         return std::move(places_);
     }
@@ -100,7 +102,8 @@ private:
         }
         if (const std::size_t skipped = depth() - frames.size(); skipped != 0)
             add_note(half, Scope::local, count_of(skipped, "frame") + " not read");
-        std::ranges::stable_partition(frames, [&](int frame) { return is_users_file(file_of(frame)); });
+        std::ranges::sort(frames, {},
+                          [&](int frame) { return std::pair(!is_users_file(file_of(frame)), -frame); });
         return frames;
     }
 
