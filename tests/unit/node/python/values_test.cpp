@@ -126,7 +126,7 @@ TEST(Values, GarbageOfEveryKindOnEveryVersionGivesBoundedResults) {
             target::PageCache memory(specimen.source);
             Types types;
             const auto chain = follow_awaits(Objects(memory, specimen.layout), types, Specimen::object);
-            RC_ASSERT(!chain || chain->frames.size() <= 256U);
+            RC_ASSERT(chain.value_or(AwaitChain{}).frames.size() <= 256U);
             BindingFinder finder(memory, specimen.layout);
             RC_ASSERT(finder.in_frame(Specimen::object, base, 50).found.size() <= 50U);
             RC_ASSERT(finder.in_dict(Specimen::object, 50).found.size() <= 50U);
