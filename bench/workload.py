@@ -12,6 +12,7 @@ from support.lab import Lab
 
 RANKS = 64
 FRAMES = 40  # of tests/targets/deep_rank.py
+SAMPLED_RANKS = 4  # on which a peer is timed where all would take minutes
 PATIENCE_SECONDS = 1800
 
 Command = Sequence[Word]
@@ -34,8 +35,8 @@ class Job:
     def ranktop(self, *arguments: Word) -> Command:
         return [self.host.program, *arguments, *self.choice]
 
-    def py_spy_loop(self) -> list[Command]:
-        return [[tools.py_spy(), "dump", "--pid", pid] for pid in self.pids]
+    def py_spy_loop(self, *options: str) -> list[Command]:
+        return [[tools.py_spy(), "dump", *options, "--pid", pid] for pid in self.pids]
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,16 @@ def check_snapshot(document: str) -> None:
     depths = [len(thread["frames"]) for rank in ranks for thread in rank["threads"] if thread["main"]]
     if depths != [FRAMES] * RANKS:
         raise AssertionError(f"expected {RANKS} stacks of {FRAMES} frames, and got these depths: {depths}")
+
+
+def check_native_snapshot(document: str, function: str, count: int) -> None:
+    """A time counts only if every stack is whole, and `count` main threads are in the function."""
+    threads = [thread for rank in json.loads(document)["ranks"] for thread in rank["threads"]]
+    if gaps := {thread["gap"] for thread in threads} - {None}:
+        raise AssertionError(f"some stacks are partial: {gaps}")
+    stacks = [[frame["function"] for frame in thread["frames"]] for thread in threads if thread["main"]]
+    if (found := sum(function in stack for stack in stacks)) != count:
+        raise AssertionError(f"expected {count} ranks in {function}, and found {found}")
 
 
 def check_py_spy(output: str) -> None:

@@ -127,6 +127,14 @@ def test_a_subinterpreter_stands_inside_its_caller(here, version):
     assert_calls(thread, "<module>", "subinterpreter", "run_in_subinterp", "<module>", "inside", "time_sleep")
 
 
+def test_a_subinterpreter_in_another_thread_does_not_hide_the_main_one(here):
+    target = here.start(tools.python("3.14"), CASES, "subinterpreter_in_thread")
+    target.ready(2)
+    main, second = threads_of(here, target.pid)
+    assert_calls(main, "<module>", "subinterpreter_in_thread", "rest")
+    assert_calls(second, "run", "exec", "<module>", "inside")
+
+
 @some_versions
 def test_a_fork_made_in_c(here, version):
     child = int(start_case(here, "fork_in_c", version).ready()[0])
@@ -196,6 +204,34 @@ def test_a_library_that_is_gone(here, library, fate):
     (thread,) = threads_of(here, target.pid)
     assert_calls(thread, "<module>", "call_library", "rest", "wait_forever")
     assert frame_named(thread, "rest")["library"] == str(library)
+
+
+@pytest.mark.parametrize("version", ["3.9", "3.11"])
+def test_a_stripped_libpython_that_was_deleted(here, version):
+    home, program, copy = (
+        Path(tools.python(version)).parents[1],
+        here.folder / "embed",
+        here.folder / "lib.so",
+    )
+    here.output(require_program("cc"), tools.TARGETS / "embed_python.c", "-o", program, "-ldl")
+    here.output(require_program("strip"), home / f"lib/libpython{version}.so.1.0", "-o", copy)
+    environment = [f"PYTHONHOME={home}", f"LD_LIBRARY_PATH={home}/lib"]
+    target = start_blocked(here, "env", *environment, program, copy, CASES, "through_c")
+    copy.unlink()
+    (thread,) = threads_of(here, target.pid)
+    assert_calls(thread, "main", "<module>", *["through_c"] * 3, "rest")
+    assert functions(thread).index("<module>") == functions(thread).index("main") + 1
+
+
+def test_a_process_that_calls_exec_again_and_again_has_a_stack_or_a_reason(here):
+    script = here.write("again.py", "import os, sys\nos.execv(sys.executable, sys.orig_argv)\n")
+    target = here.start(tools.python("3.12"), "-S", script)
+    for _ in range(15):
+        outcome = here.ranktop("once", "--native", "--format", "json", "--pid", target.pid)
+        (rank,) = json.loads(outcome.stdout)["ranks"]
+        assert rank["error"] or all(thread["frames"] or thread["gap"] for thread in rank["threads"])
+        assert rank["error"] or rank["threads"]
+    assert target.running
 
 
 @pytest.mark.parametrize("size", [0, 100, 5000, 10000])

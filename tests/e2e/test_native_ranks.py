@@ -69,7 +69,8 @@ def test_a_rank_that_raised_waits_in_mpi_finalize(here, mpi):
     script = here.write(
         "raises.py",
         "import os\nfrom mpi4py import MPI\nrank = MPI.COMM_WORLD.rank\n"
-        "os.write(1, f'ready {rank} {os.getpid()}\\n'.encode())\nassert rank == 1\nMPI.COMM_WORLD.Barrier()\n",
+        "os.write(1, f'ready {rank} {os.getpid()}\\n'.encode())\n"
+        "assert rank == 1\nMPI.COMM_WORLD.Barrier()\n",
     )
     raised, waiter = start_pair(here, mpi, tools.mpi(mpi).python, script)
     assert_calls(stack_within(here, raised, "mpi_finalize"), "__libc_start_main", "ompi_mpi_finalize")

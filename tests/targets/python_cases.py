@@ -79,6 +79,14 @@ def subinterpreter():
     )
 
 
+def subinterpreter_in_thread():
+    from concurrent import interpreters
+
+    script = "import os, time\ndef inside():\n os.write(1, b'ready\\n'); time.sleep(3600)\ninside()"
+    start(lambda: interpreters.create().exec(script), "second")
+    rest()
+
+
 def load_copy():
     ctypes.CDLL(sys.argv[2])
     rest()
@@ -136,7 +144,7 @@ def block_readers():
 
 
 def through_c(levels=3):
-    return list(map(through_c, [levels - 1])) if levels > 1 else rest()  # noqa: C417
+    return list(map(through_c, [levels - 1])) if levels > 1 else rest()
 
 
 def call_library():

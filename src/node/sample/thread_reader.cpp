@@ -45,12 +45,15 @@ bool ThreadReader::begin(std::vector<python::ThreadState> states, const Extras& 
     variables_.clear();
     is_read_ = false;
     obstacle_ = "time ran out";
-    gap_ = "no stack: the thread was running, and " + obstacle_;
+    has_native_ = false;
+    describe_obstacle();
     return false;
 }
 
 void ThreadReader::read_quietly() {
-    if (!read_blocked() && !wants_native_) read_steady();
+    // Where native frames are wanted, the Python ones stand until those are had. Reading them also finds the
+    // pages that a stop will fetch in one call.
+    if (!read_blocked() && !states_.empty()) read_steady();
 }
 
 void ThreadReader::read_running(bool may_stop, Deadline deadline) {
@@ -58,7 +61,7 @@ void ThreadReader::read_running(bool may_stop, Deadline deadline) {
     if (!task_) obstacle_ = "its id is unknown";
     if (!wants_native_) read_python_frames(may_stop, deadline);
     if (wants_native_) read_with_native_frames(may_stop, deadline);
-    if (!is_read_) gap_ = "no stack: the thread was running, and " + obstacle_;
+    describe_obstacle();
 }
 
 bool ThreadReader::read_blocked() {
@@ -104,7 +107,7 @@ bool ThreadReader::read_stopped(Deadline deadline) {
 }
 
 void ThreadReader::read_python_frames(bool may_stop, Deadline deadline) {
-    const auto should_try = [&] { return !is_whole() && Clock::now() < deadline; };
+    const auto should_try = [&] { return (!is_read_ || is_torn_) && Clock::now() < deadline; };
     for (int attempt = 0; attempt < gentle_attempts && should_try(); ++attempt) {
         if (read_preempted()) continue;
         if (read_blocked() || read_steady()) return;
@@ -122,16 +125,21 @@ void ThreadReader::read_python_frames(bool may_stop, Deadline deadline) {
 
 void ThreadReader::read_with_native_frames(bool may_stop, Deadline deadline) {
     const auto should_try = [&] { return task_ && !is_whole() && Clock::now() < deadline; };
-    // This finds the pages, so that a stop can fetch them in one call.
-    if (may_stop && pages_.empty()) copy();
     for (int attempt = 0; may_stop && attempt < stop_attempts && should_try(); ++attempt) {
-        if (!is_read_ && read_blocked() && is_settled()) return;
+        if (!has_native_ && read_blocked() && is_settled()) return;
         read_stopped(std::min(deadline, Clock::now() + stop_patience));
     }
-    for (const auto end = Clock::now() + watch_time; !is_read_ && should_try() && Clock::now() < end;) {
+    for (const auto end = Clock::now() + watch_time; !has_native_ && should_try() && Clock::now() < end;) {
         if (!read_blocked()) std::this_thread::sleep_for(watch_interval);
     }
     if (!is_read_ && !states_.empty()) read_python_frames(false, deadline);
+}
+
+void ThreadReader::describe_obstacle() {
+    if (!is_read_)
+        gap_ = "no stack: the thread was running, and " + obstacle_;
+    else if (wants_native_ && !has_native_ && !is_torn_)
+        gap_ = "no native frames: the thread was running, and " + obstacle_;
 }
 
 ThreadReader::Copy ThreadReader::copy(std::optional<target::Registers> registers) {
@@ -164,17 +172,16 @@ bool ThreadReader::accept(Copy& copy) {
         }
     }
     Interleaved read{.stack = process_->stack_of(copy.trace)};
-    if (copy.registers)
-        read = interleave(backtrace, read.stack, copy.trace.runs);
-    else if (wants_native_)
-        read.gap = "no native frames: the thread was running, and " + obstacle_;
+    if (copy.registers) read = interleave(backtrace, read.stack, copy.trace.runs);
 
     if (read.stack != stack_) stack_ = std::move(read.stack);
     is_torn_ = !copy.trace.gap.empty();
     gap_ = std::move(is_torn_ ? copy.trace.gap : read.gap);
     variables_ = std::move(copy.variables);
-    needs_registers_ = backtrace.needs_registers;
+    has_native_ = copy.registers.has_value();
+    needs_registers_ = backtrace.needs_registers || (wants_native_ && !has_native_);
     is_read_ = true;
+    describe_obstacle();
     return true;
 }
 

@@ -76,6 +76,7 @@ private:
     bool accept(Copy& copy);
     void read_with_native_frames(bool may_stop, Deadline deadline);
     void read_python_frames(bool may_stop, Deadline deadline);
+    void describe_obstacle();
     [[nodiscard]] bool is_whole() const { return is_settled() && !is_torn_; }
 
     SampledProcess* process_;
@@ -91,6 +92,7 @@ private:
     std::vector<Variable> variables_;
     std::string obstacle_;  ///< Why a running thread could not be held.
     bool wants_native_ = false;
+    bool has_native_ = false;
     bool is_read_ = false;
     bool is_torn_ = false;  ///< Whether it was caught halfway through a call, which leaves a partial stack.
     bool needs_registers_ = false;

@@ -1,5 +1,6 @@
 #include "node/native/unwind.hpp"
 
+#include <algorithm>
 #include <random>
 
 #include <gtest/gtest.h>

@@ -1,5 +1,7 @@
 #include "node/sample/sampler.hpp"
 
+#include <algorithm>
+
 #include <gtest/gtest.h>
 
 #include "node/native/scratch_folder.hpp"
