@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <string>
+#include <tuple>
 #include <unordered_map>
 
 #include "analysis/steady_stacks.hpp"
@@ -102,8 +103,9 @@ std::vector<TaskGroup> task_groups(std::span<const RankProcess> processes) {
         }
     }
     auto groups = std::move(collector).take();
-    std::ranges::stable_sort(groups, std::greater{},
-                             [](const TaskGroup& alike) { return alike.tasks.size(); });
+    std::ranges::sort(groups, {}, [](const TaskGroup& alike) {
+        return std::tuple(-std::ssize(alike.tasks), alike.ranks.first(), alike.tasks.front());
+    });
     return groups;
 }
 

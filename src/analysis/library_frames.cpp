@@ -43,7 +43,8 @@ std::optional<Library> native_library(const Frame& frame) {
         case Origin::runtime: return Library{"libc", path};
         case Origin::mpi: return Library{"MPI", path};
         case Origin::library: {
-            const auto package = installed_package(frame.library);
+            auto package = installed_package(frame.library);
+            if (!package) package = standard_module(frame.library);
             return Library{package ? package->name : library.substr(0, library.find('.')), path};
         }
         case Origin::own: break;
@@ -60,6 +61,17 @@ std::optional<Library> library_of(const Frame& frame) {
     if (frame.kind == FrameKind::native) return native_library(frame);
     if (const auto package = installed_package(frame.file)) return package;
     return standard_module(frame.file);
+}
+
+std::size_t inherited_frames(const Stack& stack) {
+    const auto frames = stack.frames();
+    std::size_t count = 0;
+    for (std::size_t depth = 1; depth + 1 < frames.size(); ++depth) {
+        const bool follows_fork =
+            depth == count || frames[depth - 1]->file.ends_with("/multiprocessing/popen_fork.py");
+        if (follows_fork && frames[depth]->file.ends_with("/multiprocessing/process.py")) count = depth + 1;
+    }
+    return count;
 }
 
 std::optional<std::size_t> innermost_user_frame(const Stack& stack) {

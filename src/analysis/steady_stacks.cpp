@@ -34,7 +34,7 @@ bool SteadyStacks::SameCall::operator()(const FrameRef& left, const FrameRef& ri
     return call_of(*left) == call_of(*right);
 }
 
-const FrameRef& SteadyStacks::first_like(const FrameRef& frame) {
+FrameRef SteadyStacks::first_like(const FrameRef& frame) {
     if (!is_native(frame)) return frame;
     const auto [entry, is_new] = first_like_.try_emplace(frame, frame);
     if (is_new) entry->second = *calls_.insert(frame).first;

@@ -22,7 +22,7 @@ private:
         bool operator()(const FrameRef& left, const FrameRef& right) const;
     };
 
-    const FrameRef& first_like(const FrameRef& frame);
+    FrameRef first_like(const FrameRef& frame);
 
     std::unordered_map<Stack, Stack> steady_;
     std::unordered_map<FrameRef, FrameRef> first_like_;

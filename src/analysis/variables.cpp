@@ -25,6 +25,10 @@ struct Tally {
     }
 };
 
+auto most_ranks_first(const Spread::Value& value) {
+    return std::tuple(-std::ssize(value.ranks), value.ranks.first(), std::string_view(value.variable->value));
+}
+
 }  // namespace
 
 bool Spread::is_telling() const {
@@ -63,17 +67,18 @@ std::vector<Spread> spread_variables(const Stack& stack, std::span<const RankThr
         if (!thread->variables.empty()) read.insert(rank);
     }
 
-    std::vector<Spread> spreads;
-    spreads.reserve(tallies.size());
-    for (auto& tally : tallies) {
-        tally.spread.unset = read.without(tally.ranks);
-        std::ranges::stable_sort(tally.spread.values, std::greater{},
-                                 [](const Spread::Value& value) { return value.ranks.size(); });
-        spreads.push_back(std::move(tally.spread));
+    std::vector<std::tuple<std::size_t, bool, bool, std::size_t, std::size_t>> order;
+    order.reserve(tallies.size());
+    for (auto& [spread, ranks, by_value] : tallies) {
+        spread.unset = read.without(ranks);
+        std::ranges::sort(spread.values, {}, most_ranks_first);
+        order.emplace_back(spread.depth, !spread.is_telling(), !spread.differs(), spread.values.size(),
+                           order.size());
     }
-    std::ranges::stable_sort(spreads, {}, [](const Spread& spread) {
-        return std::tuple(spread.depth, !spread.is_telling(), !spread.differs(), spread.values.size());
-    });
+    std::ranges::sort(order);
+    std::vector<Spread> spreads;
+    spreads.reserve(order.size());
+    for (const auto& key : order) spreads.push_back(std::move(tallies[std::get<4>(key)].spread));
     return spreads;
 }
 

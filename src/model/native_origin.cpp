@@ -78,7 +78,9 @@ bool is_fortran_call(std::string_view function) {
         "init init_thread finalize barrier bcast reduce allreduce reduce_scatter scan exscan gather gatherv "
         "allgather allgatherv scatter scatterv alltoall alltoallv alltoallw send ssend recv sendrecv probe "
         "mprobe mrecv wait waitall waitany waitsome comm_dup comm_split comm_create win_fence");
-    if (!function.contains("mpi_") && !function.contains("MPI_")) return false;
+    const bool is_mangled =
+        function.contains("MPI_") || (function.contains("mpi_") && function.ends_with('_'));
+    if (!is_mangled) return false;
     const auto lower = lower_case(function);
     std::string_view name = lower;
     if (name.starts_with("pmpi_")) return true;

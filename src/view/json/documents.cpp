@@ -231,10 +231,10 @@ Result<> write_snapshot_json(const Snapshot& snapshot, const JsonSink& sink) {
 
 std::string snapshot_json(const Snapshot& snapshot) {
     std::string json;
-    (void)write_snapshot_json(snapshot, [&](std::string_view piece) {
+    write_snapshot_json(snapshot, [&](std::string_view piece) {
         json += piece;
         return Result<>();
-    });
+    }).value();
     return json;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/text.hpp"
 #include "view/text/line.hpp"
 
 namespace ranktop {
@@ -10,6 +11,7 @@ namespace {
 
 constexpr auto npos = std::string_view::npos;
 constexpr std::string_view operator_word = "operator";
+constexpr std::string_view cython_prefix = "__pyx_";
 
 /// Of `operator<<` or `operator()` at the start of `text`, whose brackets enclose nothing. 0 for all else.
 std::size_t operator_length(std::string_view text) {
@@ -41,8 +43,24 @@ void replace_all(std::string& text, std::string_view piece, std::string_view wit
         text.replace(at, piece.size(), with);
 }
 
+/// `mpi4py::MPI::Comm::Barrier` for `__pyx_pw_6mpi4py_3MPI_4Comm_119Barrier`. A scope has its length before
+/// it, and the function a serial number.
+std::string without_cython_mangling(std::string_view name) {
+    std::string scopes;
+    name.remove_prefix(name.find('_', cython_prefix.size()) + 1);
+    while (true) {
+        const auto digits = std::min(name.find_first_not_of("0123456789"), name.size());
+        const auto length = parse_number<std::size_t>(name.substr(0, digits)).value_or(0);
+        name.remove_prefix(digits);
+        if (length == 0 || length >= name.size() || name[length] != '_') return scopes.append(name);
+        scopes.append(name.substr(0, length)).append("::");
+        name.remove_prefix(length + 1);
+    }
+}
+
 std::string bare_name(std::string_view name) {
     auto bare = without_brackets(name);
+    if (bare.starts_with(cython_prefix)) bare = without_cython_mangling(bare);
     replace_all(bare, " const", "");
     replace_all(bare, "::::", "::");  // Where `(anonymous namespace)` was.
     bare.erase(bare.find_last_not_of(" &") + 1);

@@ -15,6 +15,7 @@ constexpr int gap = 2;
 constexpr int widest_name_column = 44;
 constexpr int least_width_for_paths = 70;  ///< Narrower layouts show a file's name alone, at the right edge.
 constexpr int least_width_for_source = 30;
+constexpr int widest_native_name = 100;  ///< Templates run to thousands of characters.
 constexpr int widest_parting = 78;
 
 /// The frame's source file, or else its library.
@@ -23,7 +24,8 @@ std::string_view path_of(const Frame& frame) {
 }
 
 Line place(const Frame& frame, std::string_view path) {
-    Line line(path, {frame.file.empty() ? Ink::muted : ink_of_file(frame.file)});
+    const bool quiet = frame.kind == FrameKind::native && (frame.file.empty() || library_of(frame));
+    Line line(path, {quiet ? Ink::muted : ink_of_file(frame.file)});
     return frame.line ? line.add(":" + std::to_string(*frame.line), {Ink::muted}) : line;
 }
 
@@ -85,8 +87,8 @@ Line RowLayout::name(const Row& row, int room) const {
 }
 
 Line RowLayout::wide_name(const Row& row) const {
-    const bool whole = width_ == unlimited || row.frames.front()->kind == FrameKind::python;
-    return name(row, whole ? unlimited : std::max(widest_name_column, width_ / 2));
+    if (row.frames.front()->kind == FrameKind::python) return name(row, unlimited);
+    return name(row, std::clamp(width_ / 2, widest_name_column, widest_native_name));
 }
 
 Line RowLayout::frame_line(const Row& row, int indent) const {

@@ -10,7 +10,8 @@ namespace ranktop {
 /// another where there is plenty.
 class RowLayout {
 public:
-    /// `rows` are those that should line up. With a width of `unlimited`, nothing is shortened.
+    /// `rows` are those that should line up. With a width of `unlimited`, only very long C++ names are
+    /// shortened.
     RowLayout(std::span<const Row> rows, int width, const Glyphs& glyphs);
 
     /// At most as wide as the layout.

@@ -161,6 +161,15 @@ void RowWriter::add_frames(const Stack& stack, std::size_t begin, std::size_t en
     }
 }
 
+void RowWriter::add_inherited(const Stack& stack, std::size_t count) {
+    if (count == 0) return;
+    const bool starts_open = options_->folding == Folding::none;
+    if (!add_fold(RowKind::skip, stack, {.end = count}, amount(count, "frame") + " up to the fork",
+                  starts_open))
+        return;
+    add_frames(stack, 0, count);
+}
+
 void RowWriter::add_left_out(const Stack& stack, std::size_t begin, int rank) {
     const Stretch rest{.begin = begin, .end = stack.frames().size()};
     const bool starts_open = !is_waiting_call(*stack.frames()[begin - 1]);

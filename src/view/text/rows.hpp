@@ -98,6 +98,9 @@ public:
     void add_frames(const Stack& stack, std::size_t begin, std::size_t end,
                     std::span<const Spread> variables = {});
 
+    /// A fold for the first frames of a forked process, which are not its own work.
+    void add_inherited(const Stack& stack, std::size_t count);
+
     /// A fold for the frames from `begin` on, which `rank` has and its group leaves out. It starts open
     /// unless they are below a waiting call.
     void add_left_out(const Stack& stack, std::size_t begin, int rank);

@@ -77,10 +77,10 @@ Result<> write_snapshot_text(const Snapshot& snapshot, const SnapshotTextOptions
 std::string snapshot_text(const Snapshot& snapshot, const SnapshotTextOptions& options,
                           const TextStyle& style) {
     std::string text;
-    (void)write_snapshot_text(snapshot, options, style, [&](std::string_view piece) {
+    write_snapshot_text(snapshot, options, style, [&](std::string_view piece) {
         text += piece;
         return Result<>();
-    });
+    }).value();
     return text;
 }
 

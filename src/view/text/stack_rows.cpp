@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "analysis/library_frames.hpp"
 #include "analysis/waits.hpp"
 #include "view/text/phrases.hpp"
 
@@ -82,7 +83,9 @@ void add_stack_end(RowWriter& writer, const ThreadGroup& threads) {
 
 void add_stack(RowWriter& writer, const ThreadGroup& threads) {
     const auto& stack = threads.shown_stack();
-    writer.add_frames(stack, 0, stack.frames().size(),
+    const auto inherited = inherited_frames(stack);
+    writer.add_inherited(stack, inherited);
+    writer.add_frames(stack, inherited, stack.frames().size(),
                       variables_to_show(stack, threads.threads, writer.options()));
     add_stack_end(writer, threads);
 }

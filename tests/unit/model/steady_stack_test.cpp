@@ -35,6 +35,7 @@ TEST(SteadyStack, AnUnnamedFrameOfAnMpiLibraryIsACall) {
 }
 
 TEST(SteadyStack, TheUsersNamesAreNotMistakenForMpi) {
+    EXPECT_EQ(steady("mpi_init@a.out:3 setup@a.out:4"), "mpi_init:3 setup:4");
     EXPECT_EQ(steady("mpi_send_halo_@mpi_test:3 MPI_SETUP@libmpi_helpers.so:4 work@mpi_test:5"),
               "mpi_send_halo_:3 MPI_SETUP:4 work:5");
 }

@@ -114,6 +114,7 @@ TEST(NativeNames, LoseWhatMattersLeastFirst) {
     EXPECT_EQ(shorten(name, 40), "at::native::Sum::run");
     EXPECT_EQ(shorten(name, 12), "..Sum::run");
     EXPECT_EQ(shorten(name, 1), "..run");
+    EXPECT_EQ(shorten("__pyx_pw_6mpi4py_3MPI_4Comm_119Barrier", 30), "mpi4py::MPI::Comm::Barrier");
     EXPECT_EQ(shorten("Log<char>::operator<<(std::string const&) [clone .cold]", 20), "Log::operator<<");
     EXPECT_EQ(shorten("run(int, int, int)::{lambda(int)#1}::operator()(int) const", 30),
               "run::{lambda#1}::operator()");
@@ -121,11 +122,25 @@ TEST(NativeNames, LoseWhatMattersLeastFirst) {
 
 TEST(NativeNames, AnyTextKeepsAName) {
     EXPECT_TRUE(rc::check([] {
-        const auto pieces = *rc::gen::container<std::vector<std::string>>(
-            rc::gen::element<std::string>("<", ">", "(", ")", "::", " ", "operator", "f", " const", "\xff"));
+        const auto pieces = *rc::gen::container<std::vector<std::string>>(rc::gen::element<std::string>(
+            "<", ">", "(", ")", "::", " ", "operator", "f", "__pyx_", "1", "_", " const", "\xff"));
         const auto name = join(pieces, "");
         RC_ASSERT(short_native_name(name, *rc::gen::inRange(-3, 40), ascii_glyphs).empty() == name.empty());
     }));
+}
+
+TEST(Children, FramesFromBeforeTheForkAreFolded) {
+    const std::string folder = "/usr/lib/python3.12/multiprocessing/";
+    const auto snapshot = made_up::job(1, [&](int) {
+        auto process = made_up::process("main");
+        process.children = {made_up::process(Stack({made_up::frame("start", folder + "process.py", 1),
+                                                    made_up::frame("_launch", folder + "popen_fork.py", 2),
+                                                    made_up::frame("_bootstrap", folder + "process.py", 3),
+                                                    made_up::frame("run", folder + "process.py", 4),
+                                                    made_up::frame("work", "/job/train.py", 5)}))};
+        return process;
+    });
+    EXPECT_TRUE(snapshot_text(snapshot, {}, {}).contains("pid 100\n    + 4 frames up to the fork\n    work"));
 }
 
 TEST(Tasks, AreCountedByStack) {
