@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <tuple>
 
 #include "base/environment.hpp"
 #include "base/unicode.hpp"
@@ -13,7 +14,7 @@ namespace {
 using namespace std::chrono_literals;
 
 void write_error_stream(std::string_view text) {
-    (void)write_all(STDERR_FILENO, text);
+    std::ignore = write_all(STDERR_FILENO, text);
 }
 
 }  // namespace

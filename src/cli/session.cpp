@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <tuple>
+
 #include <fmt/core.h>
 
 #include "base/text.hpp"
@@ -124,7 +126,7 @@ bool Session::await_next_job() {
 Result<std::optional<std::size_t>> Session::choose(const std::vector<Job>& jobs) {
     if (jobs.size() == 1) return 0;
     if (!has_terminal()) {
-        (void)write_all(STDERR_FILENO, jobs_text(jobs, detect_text_style(STDERR_FILENO)));
+        std::ignore = write_all(STDERR_FILENO, jobs_text(jobs, detect_text_style(STDERR_FILENO)));
         return fail(fmt::format("there are {} jobs", jobs.size()),
                     fmt::format("choose one, as in: --job {}", jobs.front().id));
     }

@@ -17,6 +17,51 @@ struct Reading {
     std::shared_ptr<const Process> process;
 };
 
+struct Readings {
+    std::vector<Reading> by_rank;
+    std::vector<Reading> unnumbered;
+};
+
+Readings collect_readings(const FoundJob& job, int size) {
+    Readings readings{.by_rank = std::vector<Reading>(size)};
+    for (const auto& [host, sighting] : job.parts) {
+        std::map<int, const wire::RankSample*> by_pid;
+        for (const auto& sample : host->reply()->samples) by_pid[sample.pid] = &sample;
+        for (const auto [rank, pid] : sighting.ranks) {
+            const auto sample = by_pid.find(pid);
+            if (sample == by_pid.end()) continue;
+            if (rank == unnumbered_rank) readings.unnumbered.push_back({host, sample->second->process});
+            if (rank >= 0 && rank < size) readings.by_rank[rank] = {host, sample->second->process};
+        }
+    }
+    return readings;
+}
+
+std::vector<const Host*> hosts_short_of_ranks(const FoundJob& job) {
+    std::vector<const Host*> hosts;
+    for (const auto& [host, sighting] : job.parts) {
+        const auto unnumbered = std::ranges::count(sighting.ranks, unnumbered_rank, &RankPid::rank);
+        if (std::ssize(sighting.ranks) - unnumbered + std::ssize(sighting.wrappers) < sighting.local_size)
+            hosts.push_back(host);
+    }
+    return hosts;
+}
+
+/// The host of the ranks that were not found, where there is evidence for one.
+std::string host_of_the_rest(const FoundJob& job, int size, const std::vector<const Host*>& troubled) {
+    const auto short_of_ranks = hosts_short_of_ranks(job);
+    if (job.is_located()) return short_of_ranks.size() == 1 ? short_of_ranks.front()->label() : "";
+    if (troubled.size() != 1 || !short_of_ranks.empty() || job.parts.empty()) return {};
+    // The one host that is out of reach may be only the launcher's, or the way to more hosts.
+    const bool launcher_seen =
+        job.any_part([](const Part& part) { return !part.sighting.launcher_pids.empty(); });
+    const int absent = size - static_cast<int>(job.ranks.size());
+    const bool fit_one_host = job.ranks.empty() || job.any_part([&](const Part& part) {
+        return absent <= part.sighting.local_size;
+    });
+    return (launcher_seen || !job.lead().names_launcher) && fit_one_host ? troubled.front()->label() : "";
+}
+
 std::shared_ptr<const Process> hole(State state, Error error) {
     return std::make_shared<const Process>(Process{.state = state, .error = std::move(error)});
 }
@@ -28,50 +73,32 @@ std::shared_ptr<const Process> hole(State state, Error error) {
 class RollCall::Absences {
 public:
     Absences(const FoundJob& job, int size, const std::vector<const Host*>& troubled,
-             const std::vector<Reading>& unnumbered) {
+             const std::vector<Reading>& unnumbered)
+        : unplaced_host_(host_of_the_rest(job, size, troubled)) {
         for (const auto* host : troubled) {
-            auto& holes = unreachable_[short_host_name(host->label())];
-            holes = hole(State::unreachable, describe_troubles({host}).at(0));
+            unreachable_[short_host_name(host->label())] =
+                hole(State::unreachable, describe_troubles({host}).at(0));
         }
-        std::vector<const Host*> short_of_ranks;
-        int most_on_one_host = 0;
         for (const auto& [host, sighting] : job.parts) {
             for (const auto wrapper : sighting.wrappers) wrappers_[wrapper.rank] = host;
-            const auto here =
-                std::ranges::count_if(sighting.ranks,
-                                      [](RankPid found) { return found.rank != unnumbered_rank; }) +
-                std::ssize(sighting.wrappers);
-            if (here < sighting.local_size) short_of_ranks.push_back(host);
-            most_on_one_host = std::max(most_on_one_host, sighting.local_size);
         }
-
         if (!unnumbered.empty()) {
-            not_found_ = hole(
+            const auto& [host, process] = unnumbered.front();
+            not_found_ =
+                hole(State::missing,
+                     {fmt::format("not found, unless it is process {} on {}, whose variables cannot be read",
+                                  process->pid.value_or(0), host->label()),
+                      "look at that process with --pid"});
+        }
+        if (job.is_located()) return;
+        if (!troubled.empty()) {
+            unplaced_ = hole(State::unreachable, describe_troubles(troubled).at(0));
+        } else if (unnumbered.empty()) {
+            unplaced_ = hole(
                 State::missing,
-                {fmt::format("not found, unless it is process {} on {}, whose variables cannot be read",
-                             unnumbered.front().process->pid.value_or(0), unnumbered.front().host->label()),
-                 "look at that process with --pid"});
+                {"not found on any host that is known to run the job",
+                 "it has not started or has exited; if it runs on another host, name that with --hosts"});
         }
-        if (job.is_located() || troubled.empty()) {
-            if (job.is_located() && short_of_ranks.size() == 1)
-                unplaced_host_ = short_of_ranks.front()->label();
-            if (!job.is_located() && unnumbered.empty()) {
-                unplaced_ = hole(
-                    State::missing,
-                    {"not found on any host that is known to run the job",
-                     "it has not started or has exited; if it runs on another host, name that with --hosts"});
-            }
-            return;
-        }
-        // The one host that is out of reach may be only the launcher's, or the way to more hosts.
-        const bool launcher_seen =
-            job.any_part([](const Part& part) { return !part.sighting.launcher_pids.empty(); });
-        const auto absent = size - static_cast<int>(job.ranks.size());
-        const bool holds_the_rest = troubled.size() == 1 && short_of_ranks.empty() && !job.parts.empty() &&
-                                    (launcher_seen || !job.lead().names_launcher) &&
-                                    (job.ranks.empty() || absent <= most_on_one_host);
-        if (holds_the_rest) unplaced_host_ = troubled.front()->label();
-        unplaced_ = hole(State::unreachable, describe_troubles(troubled).at(0));
     }
 
     [[nodiscard]] Rank account_for(int number, const Record& record) const {
@@ -111,18 +138,7 @@ void RollCall::expect(const std::vector<RankHost>& placement) {
 std::vector<Rank> RollCall::call(const FoundJob& job, int size, const RankSet& wanted,
                                  const std::vector<const Host*>& troubled) {
     if (size > std::ssize(records_)) records_.resize(size);
-    std::vector<Reading> readings(size);
-    std::vector<Reading> unnumbered;
-    for (const auto& [host, sighting] : job.parts) {
-        std::map<int, const wire::RankSample*> by_pid;
-        for (const auto& sample : host->reply()->samples) by_pid[sample.pid] = &sample;
-        for (const auto [rank, pid] : sighting.ranks) {
-            const auto sample = by_pid.find(pid);
-            if (sample == by_pid.end()) continue;
-            if (rank == unnumbered_rank) unnumbered.push_back({host, sample->second->process});
-            if (rank >= 0 && rank < size) readings[rank] = {host, sample->second->process};
-        }
-    }
+    const auto [readings, unnumbered] = collect_readings(job, size);
     // One process without a number, and one number without a process.
     const bool only_one_left = unnumbered.size() == 1 && size - job.ranks.size() == 1;
 

@@ -1,6 +1,7 @@
 #include "slurm/parsers.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "base/text.hpp"
 #include "model/host_list.hpp"
@@ -33,7 +34,7 @@ std::vector<Allocation> parse_allocations(std::string_view text) {
                                .state = std::string(fields[4]),
                                .nodes = std::move(*nodes),
                                .reason = std::string(fields[6]),
-                               .name = std::string(fields[name_field].data(), line.data() + line.size())});
+                               .name = join(std::span(fields).subspan(name_field), "|")});
     }
     return allocations;
 }

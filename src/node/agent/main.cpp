@@ -5,6 +5,7 @@
 
 #include <array>
 #include <optional>
+#include <tuple>
 
 #include "base/fd.hpp"
 #include "node/agent/agent.hpp"
@@ -49,7 +50,7 @@ private:
 /// Under srun we share the job's memory limit, and must be the one to go if it is reached.
 void yield_to_the_job() {
     if (const auto file = Fd::open("/proc/self/oom_score_adj", O_WRONLY))
-        (void)write_all(file->get(), "1000");
+        std::ignore = write_all(file->get(), "1000");
 }
 
 [[noreturn]] void serve() {

@@ -70,6 +70,26 @@ bool shares_our_network(const HostProcess& process) {
            read_link("/proc/self/ns/net").value_or("");
 }
 
+std::vector<int> ports_open_to_others(const HostProcess& process,
+                                      const std::vector<procfs::TcpSocket>& sockets) {
+    const auto directory = procfs::ProcessDir::open(process.stat.id());
+    if (!directory) return {};
+    const auto inodes = procfs::socket_inodes(*directory);
+    std::vector<int> ports;
+    for (const auto& socket : sockets) {
+        const bool open = socket.listening && (socket.address == "0.0.0.0" || !is_loopback(socket.address));
+        if (open && std::ranges::binary_search(inodes, socket.inode)) ports.push_back(socket.port);
+    }
+    return ports;
+}
+
+/// Ranks may know their launcher by its host's name or by any of its addresses.
+void add_endpoint_keys(const HostIdentity& host, int port, std::vector<std::string>& keys) {
+    keys.push_back(launch::Identity{.host = host.name, .port = std::to_string(port)}.key());
+    for (const auto& address : host.addresses)
+        keys.push_back(launch::Identity{.host = address, .port = std::to_string(port)}.key());
+}
+
 void keep_other_hosts(Hosts& hosts, const HostIdentity& here) {
     std::set<std::string> seen;
     std::erase_if(hosts, [&](const std::string& host) {
@@ -113,19 +133,9 @@ void LeadFinder::follow_sockets(const LocalJob& job, Sighting& sighting) {
     std::set<int> ports;
     if (has_store) ports.insert(parse_number<int>(claim->identity.port).value_or(0));
     for (const auto* starter : starters) {
-        const auto directory = procfs::ProcessDir::open(starter->stat.id());
-        if (!directory) continue;
-        const auto inodes = procfs::socket_inodes(*directory);
-        for (const auto& socket : sockets) {
-            const bool open_to_others =
-                socket.listening && (socket.address == "0.0.0.0" || !is_loopback(socket.address));
-            if (!open_to_others || !std::ranges::binary_search(inodes, socket.inode)) continue;
-            ports.insert(socket.port);
-            if (!starter->is(Role::launcher)) continue;
-            const auto port = std::to_string(socket.port);
-            sighting.keys.push_back(launch::Identity{.host = host_.name, .port = port}.key());
-            for (const auto& address : host_.addresses)
-                sighting.keys.push_back(launch::Identity{.host = address, .port = port}.key());
+        for (const int port : ports_open_to_others(*starter, sockets)) {
+            ports.insert(port);
+            if (starter->is(Role::launcher)) add_endpoint_keys(host_, port, sighting.keys);
         }
     }
     for (const auto& socket : sockets) {
