@@ -15,7 +15,7 @@ class Figure:
 
 
 def milliseconds(seconds: float) -> str:
-    return f"{seconds * 1000:.{1 if seconds < 0.1 else 0}f} ms"
+    return f"{seconds * 1000:.{2 if seconds < 0.001 else 1 if seconds < 0.1 else 0}f} ms"
 
 
 def speed_up(name: str, seconds: float, peer: str, peer_seconds: float, at_least: float | None) -> Figure:

@@ -35,8 +35,18 @@ def median_pause(site: Site, parent: Process, command: Command, rounds: int) -> 
     return statistics.median(pauses)
 
 
-def measure(site: Site) -> Iterator[Figure]:
-    parent, pids = start_ranks(site, RANKS)
+def running_thread(site: Site) -> Iterator[Figure]:
+    parent, pids = start_ranks(site, 2, "spin")
+    job = job_of(site, pids[:1])
+    pause = median_pause(site, parent, job.ranktop("once", "--native"), 21)
+    peer_pause = median_pause(site, parent, job.py_spy_loop("--native")[0], 3)
+    yield speed_up("median pause, beside the peer", pause, "py-spy", peer_pause, at_least=100)
+    yield amount("median pause of a running thread", pause * 1000, "ms", under=0.2)
+    parent.kill()
+
+
+def blocked_ranks(site: Site) -> Iterator[Figure]:
+    _, pids = start_ranks(site, RANKS)
     job = job_of(site, pids)
     once = job.ranktop("once", "--native", "--format", "json")
     ours, peer = race(site.host, 5, [once], job.py_spy_loop("--native")[:SAMPLED_RANKS])
@@ -48,12 +58,8 @@ def measure(site: Site) -> Iterator[Figure]:
     terminal.wait_for(lambda screen: f"0-{RANKS - 1}" in screen and "Work::wait" in screen)
     (agent,) = (entry.pid for entry in terminal.tree() if entry.name == "ranktop-agent")
     yield amount("peak memory, agent, native PyTorch", peak_megabytes(agent), "MB", under=150)
-    terminal.close()
-    parent.kill()
 
-    parent, pids = start_ranks(site, 2, "spin")
-    job = job_of(site, pids[:1])
-    pause = median_pause(site, parent, job.ranktop("once", "--native"), 21)
-    peer_pause = median_pause(site, parent, job.py_spy_loop("--native")[0], 3)
-    yield speed_up("pause of a running thread", pause, "py-spy", peer_pause, at_least=100)
-    yield amount("pause of a running thread", pause * 1000, "ms", under=0.2)
+
+def measure(site: Site) -> Iterator[Figure]:
+    yield from running_thread(site)
+    yield from blocked_ranks(site)

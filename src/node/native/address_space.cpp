@@ -4,40 +4,64 @@
 
 namespace ranktop::native {
 
-void AddressSpace::begin_sample() {
-    ++sample_;
+void AddressSpace::load() {
+    if (query_ || read_in_ != 0) return;
+    if (method_ == Method::fastest) query_ = procfs::MappingQuery::open(*process_);
+    update_ends();
 }
 
 std::optional<CodePlace> AddressSpace::find(Address address) {
     Region* region = region_at(address);
-    if (region == nullptr || !is_current(*region)) {
-        refresh();
-        region = region_at(address);
-    }
+    if (region == nullptr || !is_current(*region)) region = look_up(address);
     if (region == nullptr) return std::nullopt;
     if (!region->is_open) open(*region);
     return CodePlace{region->module, address - region->bias};
 }
 
-void AddressSpace::refresh() {
+Address AddressSpace::end_of_mapping(Address address) const {
+    if (query_) return query_->end_of_mapping(address).value_or(address);
+    const auto end = std::ranges::upper_bound(ends_, address);
+    return end == ends_.end() ? UINT64_MAX : *end;
+}
+
+void AddressSpace::update_ends() {
+    if (!query_) read_maps();
+}
+
+AddressSpace::Region* AddressSpace::look_up(Address address) {
+    auto mapping = query_ ? query_->code_at(address) : std::nullopt;
+    if (query_ && !mapping) return nullptr;
+    if (!mapping || (mapping->header == 0 && mapping->inode != 0)) {
+        read_maps();
+        return region_at(address);
+    }
+    auto region = renewed(std::move(*mapping));
+    std::erase_if(regions_, [&](const Region& old) {
+        return old.mapping.start < region.mapping.end && region.mapping.start < old.mapping.end;
+    });
+    const auto after =
+        std::ranges::find_if(regions_, [&](const Region& old) { return old.mapping.start > address; });
+    return &*regions_.insert(after, std::move(region));
+}
+
+void AddressSpace::read_maps() {
     if (std::exchange(read_in_, sample_) == sample_) return;
     auto layout = procfs::parse_memory_layout(process_->read("maps").value_or(""));
     std::vector<Region> regions;
     regions.reserve(layout.code.size());
-    for (auto& mapping : layout.code) {
-        const Region* known = region_at(mapping.start);
-        const bool is_kept = known != nullptr && known->is_open && known->mapping == mapping &&
-                             known->identity == identity_of(*process_, mapping.path);
-        regions.push_back(is_kept ? *known : Region{.mapping = std::move(mapping)});
-        regions.back().checked_in = sample_;
-    }
+    for (auto& mapping : layout.code) regions.push_back(renewed(std::move(mapping)));
     regions_ = std::move(regions);
     ends_ = std::move(layout.ends);
 }
 
-Address AddressSpace::end_of_mapping(Address address) const {
-    const auto end = std::ranges::upper_bound(ends_, address);
-    return end == ends_.end() ? UINT64_MAX : *end;
+/// Keeps the module of a mapping that has not changed.
+AddressSpace::Region AddressSpace::renewed(procfs::CodeMapping mapping) {
+    const Region* known = region_at(mapping.start);
+    const bool is_kept = known != nullptr && known->is_open && known->mapping == mapping &&
+                         known->identity == identity_of(*process_, mapping.path);
+    Region region = is_kept ? *known : Region{.mapping = std::move(mapping)};
+    region.checked_in = sample_;
+    return region;
 }
 
 AddressSpace::Region* AddressSpace::region_at(Address address) {

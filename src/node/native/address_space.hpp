@@ -12,27 +12,27 @@ struct CodePlace {
     Address address = 0;             ///< The module's own.
 };
 
-/// What code a process has where. `maps` is costly, so it is read again only when there is cause. The
-/// arguments must outlive this.
+/// What code a process has where. `maps` is costly, so it is read only where the kernel cannot be asked about
+/// one address, and then only when there is cause. The arguments must outlive this.
 class AddressSpace {
 public:
-    AddressSpace(const procfs::ProcessDir& process, ModuleFiles& files)
-        : process_(&process), files_(&files) {}
+    enum class Method { fastest, read_maps };
+
+    AddressSpace(const procfs::ProcessDir& process, ModuleFiles& files, Method method = Method::fastest)
+        : process_(&process), files_(&files), method_(method) {}
 
     /// Libraries may have come and gone since the last sample.
-    void begin_sample();
+    void begin_sample() { ++sample_; }
+
+    /// Call before holding a thread. Only the first call does anything.
+    void load();
 
     /// Nothing if there is no code at the address.
     std::optional<CodePlace> find(Address address);
 
-    /// Reads `maps` unless it was read in this sample.
-    void refresh();
-    void load() {
-        if (ends_.empty()) refresh();
-    }
-
-    /// Where the mapping that held the address ended when `maps` was last read. It makes no system call.
+    /// It is quick enough for a stop, but may be out of date until `update_ends` is called.
     [[nodiscard]] Address end_of_mapping(Address address) const;
+    void update_ends();
 
 private:
     struct Region {
@@ -45,15 +45,20 @@ private:
     };
 
     Region* region_at(Address address);
+    Region* look_up(Address address);
+    void read_maps();
+    Region renewed(procfs::CodeMapping mapping);
     bool is_current(Region& region);
     void open(Region& region);
 
     const procfs::ProcessDir* process_;
     ModuleFiles* files_;
-    std::vector<Region> regions_;
+    Method method_;
+    std::optional<procfs::MappingQuery> query_;
+    std::vector<Region> regions_;  ///< In order of address.
     std::vector<Address> ends_;
     std::uint64_t sample_ = 1;
-    std::uint64_t read_in_ = 0;
+    std::uint64_t read_in_ = 0;  ///< The last sample in which `maps` was read.
 };
 
 }  // namespace ranktop::native

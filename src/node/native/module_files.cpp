@@ -40,8 +40,10 @@ bool has_checksum(const Bytes& file, std::uint32_t expected) {
     if (file.size() > max_checksummed_size) return false;
     std::string piece(std::size_t{64} << 10, '\0');
     uLong sum = 0;
-    for (std::uint64_t offset = 0; const auto size = file.read(offset, piece); offset += size)
+    for (std::uint64_t offset = 0; offset < file.size(); offset += piece.size()) {
+        const auto size = file.read(offset, piece);
         sum = ::crc32(sum, reinterpret_cast<const Bytef*>(piece.data()), size);
+    }
     return sum == expected;
 }
 

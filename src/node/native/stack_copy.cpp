@@ -7,7 +7,6 @@ namespace ranktop::native {
 namespace {
 
 constexpr std::size_t page_size = 4096;
-constexpr std::size_t first_size = std::size_t{64} << 10;
 constexpr std::size_t max_piece_size = std::size_t{8} << 20;
 constexpr std::size_t max_total_size = std::size_t{16} << 20;
 constexpr std::size_t max_pieces = 32;
@@ -15,10 +14,15 @@ constexpr std::size_t growth = 4;
 
 }  // namespace
 
+void StackCopy::prepare() {
+    for (auto& piece : pieces_) {
+        if (!piece.bytes) piece.bytes = std::make_unique<std::byte[]>(piece.wanted);
+    }
+}
+
 void StackCopy::take(target::Memory& memory, const AddressSpace& space, Address stack_pointer) {
     // An epilogue's rules still name the slots that it has popped.
     pieces_.front().start = (stack_pointer - target::red_zone_size) & ~(page_size - 1);
-    pieces_.front().wanted = first_size;
     for (auto& piece : pieces_) fill(piece, memory, space);
     if (pieces_.front().size <= stack_pointer - pieces_.front().start) {
         pieces_.front().start = stack_pointer & ~(page_size - 1);
@@ -29,12 +33,12 @@ void StackCopy::take(target::Memory& memory, const AddressSpace& space, Address 
 
 void StackCopy::fill(Piece& piece, target::Memory& memory, const AddressSpace& space) {
     const auto size = std::min(piece.wanted, space.end_of_mapping(piece.start) - piece.start);
-    piece.bytes = std::make_unique_for_overwrite<std::byte[]>(size);
+    if (!piece.bytes) piece.bytes = std::make_unique_for_overwrite<std::byte[]>(piece.wanted);
     piece.is_used = false;
     const std::span bytes(piece.bytes.get(), size);
     const target::Transfer whole{piece.start, bytes};
     piece.size = size;
-    if (memory.read(std::span(&whole, 1)) == 1) return;
+    if (size == 0 || memory.read(std::span(&whole, 1)) == 1) return;
 
     std::vector<target::Transfer> pages;
     for (std::size_t offset = 0; offset + page_size <= size; offset += page_size)

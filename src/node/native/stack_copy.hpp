@@ -14,6 +14,8 @@ namespace ranktop::native {
 /// another after a signal needs more, which it learns from the words that were asked for in vain.
 class StackCopy {
 public:
+    /// Spares `take` its page faults, which a stopped thread would wait for.
+    void prepare();
     void take(target::Memory& memory, const AddressSpace& space, Address stack_pointer);
 
     std::optional<std::uint64_t> word(Address address);
@@ -22,9 +24,11 @@ public:
     bool finish(bool fell_short);
 
 private:
+    static constexpr std::size_t first_size = std::size_t{64} << 10;
+
     struct Piece {
         Address start = 0;
-        std::size_t wanted = 0;
+        std::size_t wanted = first_size;
         std::size_t size = 0;
         std::unique_ptr<std::byte[]> bytes;
         bool is_used = false;

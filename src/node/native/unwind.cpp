@@ -25,6 +25,8 @@ struct Position {
     bool is_caller = true;
 
     [[nodiscard]] Address pc() const { return registers.get(Registers::program_counter).value_or(0); }
+    /// A return address may lie beyond the function that made the call.
+    [[nodiscard]] Address instruction() const { return pc() - (is_caller ? 1 : 0); }
     [[nodiscard]] Address sp() const { return registers.get(Registers::stack_pointer).value_or(0); }
 };
 
@@ -78,43 +80,51 @@ private:
     /// Leaves `position` at the last frame.
     Backtrace walk(Position& position) {
         Backtrace trace;
-        const auto cut = [&](std::string_view reason) {
-            trace.gap = fmt::format("outer native frames are missing: {}", reason);
-            return std::move(trace);
-        };
         for (int signal_frames = 0; trace.calls.size() < max_calls && signal_frames < max_signal_frames;) {
-            auto code = space_.find(position.pc() - (position.is_caller ? 1 : 0));
-            if (!code) return cut("the stack leads to no code");
-            const auto rule = code->module ? code->module->rule_at(code->address) : nullptr;
-            Call& call =
-                trace.calls.emplace_back(std::move(*code), position.is_caller, rule && rule->is_fragment);
-            if (!call.code.module) return cut("generated code has no unwind information");
-            if (!rule && call.code.module->image().entry_point_near(call.code.address)) return trace;
-            if (!rule)
-                return cut(
-                    fmt::format("{} has no unwind information here", base_name(call.code.module->path())));
-            if (rule->row.places[Registers::program_counter].kind == Place::undefined) return trace;
-            if (rule->is_signal_frame) {
-                // A handler returns to the first instruction of this code, which called nothing.
-                if (std::exchange(call.is_caller, false)) ++call.code.address;
-                ++signal_frames;
-            }
-
-            const auto caller = step(position, *rule);
-            if (!caller) {
-                trace.needs_registers = !position.registers.get(Registers::frame_pointer) ||
-                                        !position.registers.get(rule->row.base);
-                return cut(trace.needs_registers ? "only a stop would give the registers that lead to them"
-                                                 : "the stack could not be read");
-            }
-            if (caller->pc() == 0) return trace;
-            // Only the innermost frame can be empty, and only a signal can change stacks.
-            if (!rule->is_signal_frame && caller->sp() < position.sp() + (position.is_caller ? 1 : 0))
-                return cut("the stack is corrupt");
-            if (!rule->is_signal_frame) call.frame = {position.sp(), caller->sp()};
-            position = *caller;
+            if (!add_call(position, trace)) return trace;
+            if (!position.is_caller) ++signal_frames;
         }
-        return cut("the stack is too deep");
+        cut(trace, "the stack is too deep");
+        return trace;
+    }
+
+    /// Adds the frame at `position` and moves on to its caller. False at the end, whole or not.
+    bool add_call(Position& position, Backtrace& trace) {
+        const auto code = space_.find(position.instruction());
+        if (!code) return cut(trace, "the stack leads to no code");
+        Call& call = trace.calls.emplace_back(*code, position.is_caller);
+        if (!code->module) return cut(trace, "generated code has no unwind information");
+        const auto rule = code->module->rule_at(code->address);
+        if (!rule && code->module->image().entry_point_near(code->address)) return false;
+        if (!rule)
+            return cut(trace,
+                       fmt::format("{} has no unwind information here", base_name(code->module->path())));
+        if (rule->row.places[Registers::program_counter].kind == Place::undefined) return false;
+        call.is_fragment = rule->is_fragment;
+        // A handler returns to the first instruction of this code, which called nothing.
+        if (rule->is_signal_frame && std::exchange(call.is_caller, false)) ++call.code.address;
+
+        const auto caller = step(position, *rule);
+        if (!caller) {
+            trace.needs_registers =
+                !position.registers.get(Registers::frame_pointer) || !position.registers.get(rule->row.base);
+            return cut(trace, trace.needs_registers ? "only a stop would give the registers that lead to them"
+                                                    : "the stack could not be read");
+        }
+        if (caller->pc() == 0) return false;
+        // Only a signal can change stacks, and only the innermost frame can be empty.
+        if (!rule->is_signal_frame) {
+            if (caller->sp() < position.sp() + (position.is_caller ? 1 : 0))
+                return cut(trace, "the stack is corrupt");
+            call.frame = {position.sp(), caller->sp()};
+        }
+        position = *caller;
+        return true;
+    }
+
+    static bool cut(Backtrace& trace, std::string_view reason) {
+        trace.gap = fmt::format("outer native frames are missing: {}", reason);
+        return false;
     }
 
     std::optional<Position> step(const Position& position, const UnwindRule& rule) {
@@ -176,8 +186,7 @@ private:
     std::optional<Position> recover_caller(Position position, const CodePlace& code, const UnwindRule& rule) {
         const auto size = fixed_frame_size(code, rule);
         if (!size) return std::nullopt;
-        const Address function =
-            position.pc() - (position.is_caller ? 1 : 0) - (code.address - rule.function_start);
+        const Address function = position.instruction() - (code.address - rule.function_start);
         const Address expected = (position.sp() + *size) & ~(target::stack_alignment - 1);
         std::optional<Position> as_expected;
         for (Address extra = 0; extra <= max_argument_size; extra += target::stack_alignment) {

@@ -1,6 +1,9 @@
 #include "node/procfs/maps.hpp"
 
+#include <sys/ioctl.h>
+
 #include <algorithm>
+#include <climits>
 
 #include <fmt/core.h>
 
@@ -31,6 +34,36 @@ Line parse_line(std::string_view text) {
     const auto end = parse_number<std::uint64_t>(range.substr(range.find('-') + 1), 16);
     if (!start || !end || !offset || !inode) return {};
     return {*start, *end, *offset, *inode, permissions, text};
+}
+
+/// The kernel's `procmap_query`, which older headers lack.
+struct Question {
+    enum Flag : std::uint64_t { executable = 0x04, shared = 0x08, or_next = 0x10 };
+
+    std::uint64_t size = sizeof(Question);
+    std::uint64_t wanted_flags, address;
+    std::uint64_t start, end, flags, page_size, offset, inode;
+    std::uint32_t device_major, device_minor, name_size, build_id_size;
+    char* name;
+    char* build_id;
+};
+
+std::optional<Question> ask(const Fd& maps, Question question) {
+    if (::ioctl(maps.get(), _IOWR('f', 17, Question), &question) != 0) return std::nullopt;
+    return question;
+}
+
+std::uint64_t header_of(const Fd& maps, const Question& code) {
+    constexpr int max_segments = 8;
+    std::uint64_t header = code.offset == 0 ? code.start : 0;
+    auto start = code.start;
+    for (int i = 0; i < max_segments; ++i) {
+        const auto before = ask(maps, {.address = start - 1});
+        if (!before || before->inode != code.inode || (header != 0 && before->offset != 0)) break;
+        if (before->offset == 0) return before->start;
+        start = before->start;
+    }
+    return header;
 }
 
 }  // namespace
@@ -69,6 +102,33 @@ MemoryLayout parse_memory_layout(std::string_view maps) {
                                .path = std::string(line.path)});
     }
     return layout;
+}
+
+std::optional<MappingQuery> MappingQuery::open(const ProcessDir& process) {
+    auto maps = Fd::open("maps", O_RDONLY, process.descriptor());
+    if (!maps || !ask(*maps, {.wanted_flags = Question::or_next})) return std::nullopt;
+    return MappingQuery(std::move(*maps));
+}
+
+std::optional<CodeMapping> MappingQuery::code_at(std::uint64_t address) const {
+    std::string name(PATH_MAX, '\0');
+    const auto code = ask(maps_, {.wanted_flags = Question::executable,
+                                  .address = address,
+                                  .name_size = PATH_MAX,
+                                  .name = name.data()});
+    if (!code) return std::nullopt;
+    CodeMapping mapping{.start = code->start,
+                        .end = code->end,
+                        .offset = code->offset,
+                        .inode = code->inode,
+                        .path = name.substr(0, name.find('\0'))};
+    if (mapping.path == vdso_path) mapping.header = code->start;
+    if (code->inode != 0 && (code->flags & Question::shared) == 0) mapping.header = header_of(maps_, *code);
+    return mapping;
+}
+
+std::optional<std::uint64_t> MappingQuery::end_of_mapping(std::uint64_t address) const {
+    return ask(maps_, {.address = address}).transform([](const Question& answer) { return answer.end; });
 }
 
 }  // namespace ranktop::procfs

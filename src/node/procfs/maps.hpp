@@ -1,9 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "node/procfs/process_dir.hpp"
 
 namespace ranktop::procfs {
 
@@ -43,5 +46,21 @@ struct MemoryLayout {
 };
 
 MemoryLayout parse_memory_layout(std::string_view maps);
+
+/// Asks the kernel about single mappings, in microseconds. All of a PyTorch rank's `maps` takes milliseconds.
+class MappingQuery {
+public:
+    /// Nothing before Linux 6.11.
+    static std::optional<MappingQuery> open(const ProcessDir& process);
+
+    /// Its header is also null if the file's mappings have gaps between them.
+    [[nodiscard]] std::optional<CodeMapping> code_at(std::uint64_t address) const;
+    [[nodiscard]] std::optional<std::uint64_t> end_of_mapping(std::uint64_t address) const;
+
+private:
+    explicit MappingQuery(Fd maps) : maps_(std::move(maps)) {}
+
+    Fd maps_;
+};
 
 }  // namespace ranktop::procfs

@@ -1,6 +1,7 @@
 #include "node/sample/interleave.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/text.hpp"
 
@@ -138,8 +139,7 @@ Interleaved interleave(const Backtrace& native, const Stack& python, Runs runs) 
 
     std::vector<FrameRef> frames;
     append(frames, python.frames());
-    for (auto call = native.calls.rbegin(); call != native.calls.rend(); ++call)
-        append(frames, call->frames().frames());
+    for (const auto& call : std::views::reverse(native.calls)) append(frames, call.frames().frames());
     auto gap = native.gap;
     if (!runs.empty())
         gap = "the Python and native frames do not fit together, so the native stack follows in full";

@@ -93,6 +93,7 @@ bool ThreadReader::read_preempted() {
 
 bool ThreadReader::read_stopped(Deadline deadline) {
     for (int attempt = 0; task_ && attempt < copy_attempts; ++attempt) {
+        if (wants_native_) native_stack_.prepare();
         Copy made;
         const auto stopped = target::while_stopped(*task_, deadline, [&](const target::Registers& registers) {
             made = copy(wants_native_ ? std::optional(registers) : std::nullopt);
@@ -167,7 +168,7 @@ bool ThreadReader::accept(Copy& copy) {
         backtrace = native::unwind(*copy.registers, native_stack_, process_->space);
         if (native_stack_.finish(!backtrace.gap.empty())) {
             // The stack's mapping may be newer than what is known of it.
-            process_->space.refresh();
+            process_->space.update_ends();
             return false;
         }
     }

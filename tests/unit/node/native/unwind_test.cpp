@@ -41,11 +41,15 @@ protected:
             std::ranges::transform(command, words.begin(), &std::string::c_str);
             ::execv(words[0], const_cast<char**>(words.data()));
         });
-        child->read_line();
-        ASSERT_TRUE(child->reaches('S'));
         process = child->directory();
+        await_rest();
         memory.emplace(*process);
         space.emplace(*process, files).load();
+    }
+
+    void await_rest() {
+        child->read_line();
+        ASSERT_TRUE(child->reaches('S'));
         const auto task = procfs::Task::open(*process, child->pid());
         ASSERT_TRUE(eventually([&] { return (call = task->blocked_call()).has_value(); }));
     }
@@ -81,6 +85,29 @@ TEST_F(Unwinding, ACorruptStackGivesABoundedWalk) {
         partial += trace.gap.empty() ? 0 : 1;
     }));
     EXPECT_GT(partial, 0);
+}
+
+TEST_F(Unwinding, ReadingMapsGivesWhatAskingTheKernelDoes) {
+    const std::array libraries{folder.build("one.so", "-O2 -shared -fPIC"),
+                               folder.build("two.so", "-O2 -shared -fPIC")};
+    start({folder.build("cases", "-O2"), "swap_libraries", libraries[0], libraries[1]});
+    AddressSpace other(*process, files, AddressSpace::Method::read_maps);
+    other.load();
+    const auto places = [&] {
+        space->begin_sample();
+        std::vector<std::pair<std::string, Address>> found;
+        for (const auto& one : backtrace().calls)
+            found.emplace_back(one.code.module->path(), one.code.address);
+        return found;
+    };
+    for (const auto& library : libraries) {
+        const auto asked = places();
+        std::swap(*space, other);
+        EXPECT_EQ(places(), asked);
+        EXPECT_EQ(asked.at(1).first, library);
+        ASSERT_TRUE(child->send_line());
+        if (&library == &libraries.front()) await_rest();
+    }
 }
 
 TEST_F(Unwinding, AnImageInMemoryHasRulesAndExportedNames) {
