@@ -4,15 +4,10 @@
 #include <optional>
 #include <string_view>
 
+#include "model/python_library.hpp"
 #include "model/stack.hpp"
 
 namespace ranktop {
-
-/// Where a file that the user did not write belongs. Both views point into the path or at static text.
-struct Library {
-    std::string_view name;  ///< The installed package, such as `torch`, or `stdlib`, `libc` or `MPI`.
-    std::string_view path;  ///< From the package's root: `torch/nn/modules/module.py`.
-};
 
 /// Judges by paths and names alone. Nothing for the user's own code.
 std::optional<Library> library_of(const Frame& frame);

@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "model/python_library.hpp"
 #include "node/python/arrays.hpp"
 #include "node/python/bindings.hpp"
 #include "node/python/values.hpp"
@@ -34,8 +35,7 @@ constexpr std::string_view unknown_value = "<unknown>";
 constinit Key module_name_key{"__name__"};
 
 bool is_users_file(std::string_view file) {
-    return !file.starts_with('<') && !file.contains("/site-packages/") && !file.contains("/dist-packages/") &&
-           !file.contains("/lib/python3") && !file.contains("/lib64/python3");
+    return !file.starts_with('<') && !python_library_of(file);
 }
 
 /// A variable whose value is still to be read, or a note of a cut.
