@@ -54,7 +54,15 @@ def assert_lines(thread):
 
 @pytest.mark.parametrize(
     "options",
-    ["-O0 -g", "-O2 -gdwarf-3", "-O2 -gdwarf-4 -no-pie", "-O2 -g -gz", "-O2 -g -flto", "-O2 -g -static"],
+    [
+        "-O0 -g",
+        "-O2 -gdwarf-3",
+        "-O2 -gdwarf-4 -no-pie",
+        "-O2 -g -gz",
+        "-O2 -g -gdwarf64",
+        "-O2 -g -flto",
+        "-O2 -g -static",
+    ],
 )
 def test_files_lines_and_inlined_calls(here, options):
     assert_lines(main_thread(here, start_blocked(here, build_cases(here, *options.split()), "rest")))

@@ -241,7 +241,8 @@ def test_a_library_that_is_cut_short_costs_only_the_frames_beyond_it(here, libra
         file.truncate(size)
     (thread,) = threads_of(here, target.pid)
     assert (python_functions(thread), functions(thread)[-1]) == (["<module>", "call_library"], "pause")
-    assert thread["gap"] or functions(thread)[0] == "__libc_start_main"
+    assert thread["frames"][-2]["library"] == str(library)
+    assert thread["gap"].startswith("outer native frames are missing")
 
 
 @pytest.mark.parametrize("case", ["load_copy", "map_copy"])

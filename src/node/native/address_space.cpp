@@ -83,11 +83,14 @@ bool AddressSpace::is_current(Region& region) {
 void AddressSpace::open(Region& region) {
     region.is_open = true;
     region.identity = identity_of(*process_, region.mapping.path);
-    auto module = files_->open(*process_, region.mapping);
-    const auto start = module ? module->image().address_of_code(region.mapping.offset) : std::nullopt;
-    if (!start) return;
-    region.module = std::move(module);
-    region.bias = region.mapping.start - *start;
+    const auto& mapping = region.mapping;
+    auto module = files_->open(*process_, mapping);
+    const auto start = module ? module->image().address_of_code(mapping.offset) : std::nullopt;
+    if (start)
+        region.module = std::move(module);
+    else if (mapping.inode != 0)  // A file that cannot be understood still gives its name and an offset.
+        region.module = std::make_shared<Module>(mapping.path, ElfImage{}, std::nullopt);
+    region.bias = mapping.start - start.value_or(mapping.offset);
 }
 
 }  // namespace ranktop::native

@@ -170,7 +170,7 @@ DebugEntry DwarfUnit::read_entry(Cursor& cursor) {
     }
     DebugEntry entry{.tag = layout->tag, .has_children = layout->has_children};
     for (const auto& field : layout->fields) {
-        auto attribute = read_attribute(cursor, field.form);
+        auto attribute = read_attribute(cursor, field.form, extent_.offset_size);
         if (field.form == implicit_const) attribute.value = field.constant;
         if (field.member != nullptr) entry.*field.member = attribute;
     }
@@ -193,7 +193,7 @@ void DwarfUnit::skip_children(Cursor& cursor, const DebugEntry& entry) {
     }
 }
 
-Attribute DwarfUnit::read_attribute(Cursor& cursor, std::uint64_t form) const {
+Attribute DwarfUnit::read_attribute(Cursor& cursor, std::uint64_t form, std::size_t offset_size) const {
     if (form == indirect) form = cursor.uleb();
     const auto valued = [&](std::uint64_t value) {
         return Attribute{static_cast<std::uint16_t>(form), value};
@@ -240,8 +240,8 @@ Attribute DwarfUnit::read_attribute(Cursor& cursor, std::uint64_t form) const {
         case sec_offset:
         case strp_sup:
         case gnu_ref_alt:
-        case gnu_strp_alt: return valued(cursor.number(extent_.offset_size));
-        case ref_addr: return valued(cursor.number(version_ == 2 ? sizeof(Address) : extent_.offset_size));
+        case gnu_strp_alt: return valued(cursor.number(offset_size));
+        case ref_addr: return valued(cursor.number(version_ == 2 ? sizeof(Address) : offset_size));
         case data16: return skipped(16);
         case block1: return skipped(cursor.byte());
         case block2: return skipped(cursor.get<std::uint16_t>());

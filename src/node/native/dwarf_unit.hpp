@@ -62,7 +62,7 @@ public:
     [[nodiscard]] Cursor cursor(std::uint64_t position) const;
     DebugEntry read_entry(Cursor& cursor);
     void skip_children(Cursor& cursor, const DebugEntry& entry);
-    Attribute read_attribute(Cursor& cursor, std::uint64_t form) const;
+    Attribute read_attribute(Cursor& cursor, std::uint64_t form, std::size_t offset_size) const;
 
     /// `holder` is what the attribute was read from.
     [[nodiscard]] std::string text(Attribute attribute, const Bytes& holder) const;

@@ -60,8 +60,8 @@ LineProgram::LineProgram(const DwarfUnit& unit) : unit_(&unit) {
     operand_counts_.resize(cursor.byte());
     for (std::size_t i = 1; i < operand_counts_.size(); ++i) operand_counts_[i] = cursor.byte();
     if (version >= 5) {
-        directories_ = read_files(cursor);
-        files_ = read_files(cursor);
+        directories_ = read_files(cursor, extent.offset_size);
+        files_ = read_files(cursor, extent.offset_size);
     } else {
         read_old_files(cursor);
     }
@@ -83,7 +83,7 @@ void LineProgram::read_old_files(Cursor& cursor) {
     }
 }
 
-std::vector<LineProgram::File> LineProgram::read_files(Cursor& cursor) const {
+std::vector<LineProgram::File> LineProgram::read_files(Cursor& cursor, std::size_t offset_size) const {
     struct Column {
         std::uint64_t content, form;
     };
@@ -95,7 +95,7 @@ std::vector<LineProgram::File> LineProgram::read_files(Cursor& cursor) const {
     while (cursor && files.size() < count) {
         auto& file = files.emplace_back();
         for (const auto& column : columns) {
-            const auto attribute = unit_->read_attribute(cursor, column.form);
+            const auto attribute = unit_->read_attribute(cursor, column.form, offset_size);
             if (column.content == path_content) file.name = attribute;
             if (column.content == directory_content) file.directory = attribute.value;
         }

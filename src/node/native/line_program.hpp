@@ -44,7 +44,7 @@ private:
     };
 
     void read_old_files(Cursor& cursor);
-    std::vector<File> read_files(Cursor& cursor) const;
+    std::vector<File> read_files(Cursor& cursor, std::size_t offset_size) const;
     std::optional<Position> decode_stretch(Cursor& cursor, State& state, Address wanted,
                                            AddressRange& range) const;
     void next_row(Cursor& cursor, State& state) const;

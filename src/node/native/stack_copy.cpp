@@ -61,23 +61,23 @@ std::optional<std::uint64_t> StackCopy::word(Address address) {
 
 bool StackCopy::finish(bool fell_short) {
     const Address start = lacking_.value_or(0) & ~(page_size - 1);
-    bool is_hopeless = !fell_short || !lacking_;
+    bool may_grow = fell_short && lacking_ && pieces_.size() < max_pieces;
     std::size_t total = 0;
     std::size_t wanted = first_size;
     for (auto& piece : pieces_) {
-        // What was asked for already cannot be read. The first piece may end early where `maps` was stale.
-        is_hopeless = is_hopeless || (piece.start == start && piece.size < page_size);
+        if (piece.start == start && piece.size == 0) may_grow = false;  // It was tried, and cannot be read.
         if (start - piece.start < 2 * piece.wanted) wanted = std::min(piece.wanted * growth, max_piece_size);
-        total += piece.is_used ? piece.size : 0;
+        total += piece.size;
         piece.bytes.reset();
         piece.size = 0;
-        piece.is_used = piece.is_used || fell_short;
+    }
+    if (may_grow && total + wanted <= max_total_size) {
+        pieces_.push_back({.start = start, .wanted = wanted});
+        return true;
     }
     const auto unused = std::ranges::remove(pieces_.begin() + 1, pieces_.end(), false, &Piece::is_used);
     pieces_.erase(unused.begin(), unused.end());
-    if (is_hopeless || pieces_.size() == max_pieces || total + wanted > max_total_size) return false;
-    pieces_.push_back({.start = start, .wanted = wanted});
-    return true;
+    return false;
 }
 
 }  // namespace ranktop::native

@@ -51,8 +51,7 @@ bool ThreadReader::begin(std::vector<python::ThreadState> states, const Extras& 
 }
 
 void ThreadReader::read_quietly() {
-    // Where native frames are wanted, the Python ones stand until those are had. Reading them also finds the
-    // pages that a stop will fetch in one call.
+    // Where native frames are wanted, the Python ones stand until those are had.
     if (!read_blocked() && !states_.empty()) read_steady();
 }
 
@@ -93,10 +92,13 @@ bool ThreadReader::read_preempted() {
 
 bool ThreadReader::read_stopped(Deadline deadline) {
     for (int attempt = 0; task_ && attempt < copy_attempts; ++attempt) {
-        if (wants_native_) native_stack_.prepare();
         Copy made;
-        const auto stopped = target::while_stopped(*task_, deadline, [&](const target::Registers& registers) {
+        const auto take = [&](const target::Registers& registers) {
             made = copy(wants_native_ ? std::optional(registers) : std::nullopt);
+        };
+        const auto stopped = target::while_stopped(*task_, deadline, take, [&] {
+            if (wants_native_) native_stack_.prepare();
+            copy();
         });
         if (!stopped) {
             obstacle_ = stopped.error().cause;

@@ -58,7 +58,7 @@ void make_waits_interruptible() {
 Result<int> await_stop(int tid, Deadline deadline) {
     // A thread that is on a CPU stops within microseconds, sooner than we would wake. One that waits for a
     // CPU may need ours, and the stop then wakes us.
-    const auto spin_end = Clock::now() + 20us;
+    const auto spin_end = Clock::now() + 60us;
     for (auto now = Clock::now();; now = Clock::now()) {
         // WNOWAIT leaves an intercepted signal with the kernel, which delivers it even if we are killed.
         const int options =
@@ -78,7 +78,7 @@ bool may_be_stopped(const procfs::Task& task) {
     const char state = task.state_letter();
     if (state != 'S') return state == 'R';
     const auto call = task.blocked_call();
-    return !call || resumes_after_stop(call->number);
+    return call ? resumes_after_stop(call->number) : task.state_letter() == 'R';
 }
 
 Result<> trace(const procfs::Task& task, Deadline deadline,
@@ -130,11 +130,15 @@ bool while_preempted(const procfs::Task& task, const std::function<void()>& copy
 }
 
 Result<> while_stopped(const procfs::Task& task, Deadline deadline,
-                       const std::function<void(const Registers&)>& copy) {
+                       const std::function<void(const Registers&)>& copy,
+                       const std::function<void()>& rehearse) {
     // PTRACE_DETACH needs a stopped thread. The only way to let go of any other is for its tracer to end.
     std::promise<Result<>> promise;
     auto outcome = promise.get_future();
-    RANKTOP_LET(tracer, start_thread([&] { promise.set_value(trace(task, deadline, copy)); }));
+    RANKTOP_LET(tracer, start_thread([&] {
+                    if (rehearse) rehearse();
+                    promise.set_value(trace(task, deadline, copy));
+                }));
     for (auto until = deadline; outcome.wait_until(until) == std::future_status::timeout;
          until = Clock::now() + 10ms)
         ::pthread_kill(tracer.native_handle(), wake_signal);

@@ -23,8 +23,10 @@ bool while_preempted(const procfs::Task& task, const std::function<void()>& copy
 ///
 /// A stop makes calls such as epoll_wait return EINTR, so a sleeping thread is left alone unless its call
 /// resumes by itself. One that enters such a call in the microseconds after that check has it restarted.
+/// `rehearse` runs on that thread before the stop, to take the page faults and cache misses out of it.
 /// Signals are passed on, and the kernel resumes the thread if we die.
 Result<> while_stopped(const procfs::Task& task, Deadline deadline,
-                       const std::function<void(const Registers&)>& copy);
+                       const std::function<void(const Registers&)>& copy,
+                       const std::function<void()>& rehearse = {});
 
 }  // namespace ranktop::target
