@@ -1,9 +1,12 @@
 """Of all the processes that carry a rank's variables, the right one is the rank."""
 
+from pathlib import Path
+
 import pytest
 
 from support import tools
 from support.jobs import found, places, rank_command, start_mpi, states
+from support.needs import require, require_program
 from support.waiting import wait_until
 
 RANK = "OMPI_COMM_WORLD_RANK"
@@ -214,3 +217,20 @@ def test_a_rank_that_may_not_be_read_is_still_listed(lab):
     assert states(document) == ["read", "sleeping", "read"]
     assert document["ranks"][1]["pid"] == ranks[1][1]
     assert "dumpable" in document["ranks"][1]["error"]
+
+
+def test_a_rank_that_keeps_its_memory_map_locked_costs_only_its_own_stack(lab):
+    login = lab.on("login", "root")
+    require(Path("/dev/loop-control").exists(), "this kernel has no loop devices")
+    make = f"truncate -s 8M /tmp/disk; {require_program('mkfs.ext4')} -q /tmp/disk; mkdir /tmp/frozen"
+    lab.as_root("login", f"{make}; mount -o loop /tmp/disk /tmp/frozen")
+    lab.cleanup.callback(lab.as_root, "login", "umount --lazy /tmp/frozen")
+    job = login.start(
+        *tools.mpi("openmpi4").command(3), "python3", login.targets / "locked_map.py", "/tmp/frozen"
+    )
+    lab.cleanup.callback(lab.as_root, "login", "fsfreeze --unfreeze /tmp/frozen || true")
+    stuck = places(job, 3)[1][1]
+    wait_until(lambda: login.output("cut", "-d", " ", "-f3", f"/proc/{stuck}/stat") == "D", "rank 1 to block")
+    document = login.json("once")
+    assert states(document) == ["read", "disk", "read"]
+    assert document["ranks"][1]["pid"] == stuck

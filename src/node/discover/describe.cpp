@@ -111,8 +111,8 @@ void add_unnumbered(const LocalJob& job, Sighting& sighting) {
     for (const auto* starter : job.starters()) {
         for (const auto* child : starter->children) {
             // Where no rank is left, a zombie may as well have been the way to another host.
-            const bool doubtful =
-                child->arguments.empty() && (child->stat.state() != State::zombie || claim == nullptr);
+            const bool doubtful = child->arguments.empty() && !child->guard.is_stuck() &&
+                                  (child->stat.state() != State::zombie || claim == nullptr);
             if (child->claim() == nullptr && child->environment.empty() && child->is(launch::Role::program) &&
                 !doubtful) {
                 sighting.ranks.push_back({unnumbered_rank, child->pid()});

@@ -40,7 +40,7 @@ const HostProcess& spawner_of(const HostProcess& process) {
 }
 
 std::optional<Claim> spawn_claim(const HostProcess& process, const HostProcess& spawner) {
-    if (!spawner.communicates()) return std::nullopt;
+    if (process.guard.is_stuck() || spawner.guard.is_stuck() || !spawner.communicates()) return std::nullopt;
     const std::array targets{process.stat.id(), spawner.stat.id()};
     const auto read =
         Sampler().sample(targets, {.may_stop = false, .extras = {.locals = true}}, Clock::now() + 200ms);
@@ -66,7 +66,9 @@ std::optional<Claim> late_claim(const HostProcess& process) {
 }
 
 std::optional<Claim> present_claim(const HostProcess& process) {
-    auto claims = launch::read_claims(target::present_environment(process.stat.id()));
+    const auto variables = GuardedReads::one(
+        process.guard, [id = process.stat.id()] { return target::present_environment(id); });
+    auto claims = launch::read_claims(variables.value_or(Environment()));
     if (claims.empty()) return std::nullopt;
     return std::move(claims.front());
 }

@@ -38,23 +38,44 @@ std::optional<procfs::Stat> read_stat(const Fd& file) {
     return procfs::parse_stat({buffer.data(), static_cast<std::size_t>(size)});
 }
 
-void read_start_up(HostProcess& process) {
-    const auto directory = procfs::ProcessDir::open(process.pid());
-    if (!directory) return;
-    process.arguments = directory->arguments().value_or(std::vector<std::string>{});
-    // A zombie has only its name left.
+struct StartUp {
+    std::vector<std::string> arguments;
+    std::string executable;
+    Environment environment;
+};
+
+StartUp read_start_up(ProcessId id) {
+    const auto directory = procfs::ProcessDir::open(id.pid);
+    if (!directory) return {};
+    StartUp start_up{.arguments = directory->arguments().value_or(std::vector<std::string>{}),
+                     .environment = Environment(directory->read("environ").value_or(""))};
+    if (start_up.environment.empty() && !start_up.arguments.empty())
+        start_up.environment = target::present_environment(id);
+    // `mpirun` is a link to one maker's launcher.
+    if (const auto program = launch::recognise_program(start_up.arguments);
+        program.role == launch::Role::launcher && program.launcher.empty()) {
+        start_up.executable = read_link("exe", directory->descriptor()).value_or("");
+    }
+    return start_up;
+}
+
+void apply(StartUp start_up, HostProcess& process) {
+    process.arguments = std::move(start_up.arguments);
+    // A zombie, or one that is stuck, has only its name to give.
     process.program = launch::recognise_program(process.arguments.empty() ? std::vector{process.stat.name}
                                                                           : process.arguments);
-    if (process.is(launch::Role::launcher) && process.program.launcher.empty()) {
-        // `mpirun` is a link to one maker's launcher.
-        const std::array target{read_link("exe", directory->descriptor()).value_or("")};
-        process.program.launcher = launch::recognise_program(target).launcher;
-    }
-    process.environment = Environment(directory->read("environ").value_or(""));
-    if (process.environment.empty() && !process.arguments.empty())
-        process.environment = target::present_environment(process.stat.id());
+    if (!start_up.executable.empty())
+        process.program.launcher = launch::recognise_program(std::array{start_up.executable}).launcher;
+    process.environment = std::move(start_up.environment);
     process.ours = process.environment.has(own_process_variable);
     process.claims = launch::read_claims(process.environment);
+}
+
+bool maps_a_communication_library(int pid) {
+    const auto directory = procfs::ProcessDir::open(pid);
+    const auto maps = directory ? directory->read("maps").value_or("") : "";
+    return std::ranges::any_of(communication_libraries,
+                               [&](const char* name) { return maps.contains(name); });
 }
 
 }  // namespace
@@ -64,13 +85,11 @@ std::vector<const HostProcess*> HostProcess::descendants() const {
 }
 
 bool HostProcess::communicates() const {
-    if (seen_to_communicate_) return true;
-    const auto directory = procfs::ProcessDir::open(pid());
-    if (!directory) return false;
-    const auto maps = directory->read("maps");
-    seen_to_communicate_ = maps && std::ranges::any_of(communication_libraries, [&](const char* name) {
-                               return maps->contains(name);
-                           });
+    if (!seen_to_communicate_) {
+        seen_to_communicate_ = GuardedReads::one(guard, [pid = pid()] {
+                                   return maps_a_communication_library(pid);
+                               }).value_or(false);
+    }
     return seen_to_communicate_;
 }
 
@@ -101,6 +120,7 @@ void ProcessTable::refresh(uid_t user, const std::vector<int>& also) {
     for (const int pid : parents) {
         if (pid > 0 && !processes_.contains(pid) && !kernel_threads_.contains(pid)) update(pid, previous);
     }
+    read_new_processes();
     link();
     for (auto& [pid, process] : processes_) {
         if (process.parent == nullptr) resolve_claims(process);
@@ -129,7 +149,7 @@ HostProcess* ProcessTable::update(int pid, std::map<int, HostProcess>& previous)
     // A zombie has lost its arguments and variables; in the middle of an exec they are not there yet.
     const auto still_describes = [&](const HostProcess& old) {
         if (old.stat.start_time != stat->start_time) return false;
-        if (stat->state() == State::zombie) return true;
+        if (stat->state() == State::zombie || old.guard.is_stuck()) return true;
         return old.stat.image == stat->image &&
                old.stat.forked_without_exec() == stat->forked_without_exec() && old.stat.name == stat->name &&
                !old.arguments.empty();
@@ -138,8 +158,21 @@ HostProcess* ProcessTable::update(int pid, std::map<int, HostProcess>& previous)
     auto& process = unchanged ? processes_.insert(std::move(known)).position->second : processes_[pid];
     process.stat = std::move(*stat);
     if (file.get() <= max_kept_descriptor) process.stat_file_ = std::move(file);
-    if (!unchanged) read_start_up(process);
     return &process;
+}
+
+void ProcessTable::read_new_processes() {
+    GuardedReads reads;
+    std::vector<std::pair<HostProcess*, std::shared_ptr<GuardedReads::Answer<StartUp>>>> answers;
+    for (auto& [pid, process] : processes_) {
+        if (!process.resolved_)
+            answers.emplace_back(
+                &process, reads.add(process.guard, [id = process.stat.id()] { return read_start_up(id); }));
+    }
+    if (answers.empty()) return;
+    reads.wait();
+    for (auto& [process, answer] : answers)
+        apply(answer->get() == nullptr ? StartUp{} : std::move(*answer->get()), *process);
 }
 
 void ProcessTable::link() {

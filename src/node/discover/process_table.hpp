@@ -11,6 +11,7 @@
 #include "base/fd.hpp"
 #include "launch/launchers.hpp"
 #include "launch/programs.hpp"
+#include "node/discover/guarded_reads.hpp"
 #include "node/procfs/stat.hpp"
 
 namespace ranktop::discover {
@@ -24,6 +25,7 @@ struct HostProcess {
     std::vector<launch::Claim> claims;  ///< Of all launchers around it, the innermost first.
     bool ours = false;                  ///< Started by ranktop to reach a host.
     bool late_rank = false;             ///< Made a rank by its parent, after it started.
+    ReadGuard guard;
     const HostProcess* parent = nullptr;
     std::vector<const HostProcess*> children;
 
@@ -65,6 +67,7 @@ public:
 
 private:
     HostProcess* update(int pid, std::map<int, HostProcess>& previous);
+    void read_new_processes();
     void link();
     void resolve_claims(HostProcess& process);
     static void look_for_late_claim(HostProcess& process);
