@@ -10,7 +10,7 @@ from support.waiting import wait_until
 # The source, the compiler, its MPI wrapper, and the function that calls the barrier.
 LANGUAGES = {
     "c": ("stuck_rank.c", "cc", "mpicc", "exchange"),
-    "c++": ("stuck_rank.cc", "c++", "mpicxx", "solver::Grid::exchange"),
+    "c++": ("stuck_rank.cpp", "c++", "mpicxx", "solver::Grid::exchange"),
     "fortran": ("stuck_rank.f90", "gfortran", "mpif90", "solver::exchange"),
 }
 

@@ -1,6 +1,6 @@
 // Hard cases for native stacks. As a program, its first argument names one; as a library, Python calls them.
 // Each prints "ready" once it is about to be in place.
-#define _GNU_SOURCE
+#define _GNU_SOURCE  // NOLINT(bugprone-reserved-identifier): it asks for pthread_setname_np.
 #include <alloca.h>
 #include <dlfcn.h>
 #include <pthread.h>
@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 // Writing to it after a call keeps that from becoming a jump.
-volatile int sink;
+volatile long sink;
 #define CASE __attribute__((noinline, noclone)) void
 
 static void say(const char* line) {
@@ -71,7 +71,7 @@ CASE poll_forever(void) {
 
 CASE stuck(void) {
     say("ready\n");
-    if (vfork() == 0) {
+    if (vfork() == 0) {  // NOLINT(bugprone-unsafe-functions): it holds the parent in state D.
         pause();
         _exit(0);
     }
@@ -96,7 +96,7 @@ CASE nothing(void) {
 }
 
 CASE huge_frame(int levels) {
-    volatile char room[1 << 20];
+    volatile unsigned char room[1 << 20];
     room[0] = 1;
     if (levels > 1)
         huge_frame(levels - 1);
@@ -211,10 +211,22 @@ static const struct {
     const char* name;
     void (*run)(void);
 } cases[] = {
-    ENTRY(rest),         ENTRY(spin),           ENTRY(spin_in_vdso),     ENTRY(poll_often),
-    ENTRY(poll_forever), ENTRY(stuck),          ENTRY(deep),             ENTRY(huge_frames),
-    ENTRY(stale_frames), ENTRY(in_handler),     ENTRY(alloca_and_pause), ENTRY(alloca_and_poll),
-    ENTRY(generated),    ENTRY(smash_and_wait), ENTRY(crowd),            ENTRY(outlive_main),
+    ENTRY(rest),
+    ENTRY(spin),
+    ENTRY(spin_in_vdso),
+    ENTRY(poll_often),
+    ENTRY(poll_forever),
+    ENTRY(stuck),
+    ENTRY(deep),
+    ENTRY(huge_frames),
+    ENTRY(stale_frames),
+    ENTRY(in_handler),
+    ENTRY(alloca_and_pause),
+    ENTRY(alloca_and_poll),
+    ENTRY(generated),
+    ENTRY(smash_and_wait),
+    ENTRY(crowd),
+    ENTRY(outlive_main),
     ENTRY(swap_libraries),
 };
 
@@ -223,5 +235,5 @@ int main(int argc, char** argv) {
     for (size_t i = 0; argc > 1 && i < sizeof cases / sizeof *cases; ++i) {
         if (strcmp(cases[i].name, argv[1]) == 0) cases[i].run();
     }
-    return sink;
+    return 0;
 }

@@ -21,7 +21,7 @@ struct Subject {
                            memory,
                            frames,
                            {directory, modules},
-                           python::RuntimeFinder().find(directory, memory).value().value()};
+                           python::RuntimeFinder().find(directory, memory).value()};
     ThreadReader reader{process, procfs::Task::open(directory, child.pid())};
 
     Subject(const std::string& script, const std::string& argument) : child(run_target(script, argument)) {}

@@ -120,7 +120,7 @@ TEST_F(Hold, AThreadThatEntersEpollWaitAsItIsStoppedGetsNoEintr) {
     int stops = 0;
     EXPECT_TRUE(eventually([&] {
         stops += while_stopped(*task, generous_deadline(), [](const auto&) {}) ? 1 : 0;
-        return stops >= 30;
+        return stops >= 120;
     }));
     EXPECT_TRUE(advances());
     EXPECT_EQ(counters->signals, 0);
