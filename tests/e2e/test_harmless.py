@@ -2,6 +2,7 @@
 
 import os
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -94,3 +95,37 @@ def test_no_signal_is_lost(here, options):
         sent += 1
         target.wait_for_lines("signal", sent)
     assert target.stdout.count("signal") == sent
+
+
+@pytest.mark.parametrize("way", ["pipe", "socket", "device", "fork"])
+def test_no_transfer_is_cut_short_and_no_other_thread_is_interrupted(here, way):
+    here.run(require_program("cc"), "-pthread", "-o", "mover", tools.TARGETS / "bulk_mover.c").checked()
+    target = here.start(here.folder / "mover", way)
+    target.ready()
+    looks = here.ranktop("once", "--pid", target.pid, "--repeat", 15, "--refresh", 0.02, "--format", "json")
+    assert len(looks.stdout.splitlines()) == 15
+    assert "harmed" not in target.stdout
+
+
+def test_the_job_runs_on_when_the_agent_is_killed_at_any_moment(here):
+    target = start_case(here, "spin_in_c")
+    for lines in range(1, 9):
+        viewer = here.start(
+            here.program, "once", "--pid", target.pid, "--native", "--repeat", 9999, "--refresh", 0
+        )
+        viewer.wait_for_lines("spin_in_c +/", lines)
+        viewer.kill()
+        wait_for_state(target.pid, "R")
+        assert "TracerPid:\t0\n" in Path(f"/proc/{target.pid}/status").read_text()
+
+
+def test_a_stopped_process_whose_registers_are_needed_is_unwound_and_stays_stopped(here):
+    source = '#include <stdio.h>\nvoid solve(int n) { volatile char a[n]; puts("ready"); fflush(0); for (;;) a[0]++; }\n'
+    here.write("sized.c", source + "int main(int n, char** v) { solve(n + 99); }\n")
+    here.run(require_program("cc"), "-o", "sized", "sized.c").checked()
+    target = here.start(here.folder / "sized")
+    target.ready()
+    os.kill(target.pid, signal.SIGSTOP)
+    wait_for_state(target.pid, "T")
+    assert_calls(read(here, target.pid)["threads"][0], "main", "solve")
+    wait_for_state(target.pid, "T")

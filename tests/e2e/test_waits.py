@@ -34,6 +34,7 @@ def wait_of(here, way, kind, python=None):
         ("receive_with_timeout", "socket_read", "peer 127.0.0.1:"),
         ("send", "socket_write", "peer 127.0.0.1:"),
         ("accept", "accept", "waiting for a connection at"),
+        ("accept_with_timeout", "accept", "waiting for a connection at"),
         ("lock", "lock", "waiting on a lock"),
         ("stopped", "stopped", "stopped"),
     ],

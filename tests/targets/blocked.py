@@ -95,6 +95,13 @@ def accept():
     server.accept()
 
 
+def accept_with_timeout():
+    server, _client = connected_pair()
+    server.settimeout(3600)
+    server.accept()
+    server.accept()
+
+
 def sleep():
     ready()
     time.sleep(3600)

@@ -1,5 +1,6 @@
 #include "node/discover/late_ranks.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "model/rank_set.hpp"
@@ -41,9 +42,20 @@ const HostProcess& spawner_of(const HostProcess& process) {
 
 std::optional<Claim> spawn_claim(const HostProcess& process, const HostProcess& spawner) {
     if (process.guard.is_stuck() || spawner.guard.is_stuck() || !spawner.communicates()) return std::nullopt;
+    // One for all, as what it learns of an interpreter serves its other processes.
+    static Sampler sampler;
     const std::array targets{process.stat.id(), spawner.stat.id()};
-    const auto read =
-        Sampler().sample(targets, {.may_stop = false, .extras = {.locals = true}}, Clock::now() + 200ms);
+    const auto sample = [&](std::size_t count, const Extras& extras) {
+        return sampler.sample(std::span(targets).first(count), {.may_stop = false, .extras = extras},
+                              Clock::now() + 200ms);
+    };
+    const auto glance = sample(1, {});
+    const auto* thread = glance.front().leading_thread();
+    if (thread == nullptr || std::ranges::none_of(thread->stack.frames(), [](const FrameRef& frame) {
+            return frame->function == "_wrap";
+        }))
+        return std::nullopt;
+    const auto read = sample(2, {.locals = true});
     const auto index = spawn_argument(read[0], "_wrap", "i");
     if (!index) return std::nullopt;
     const auto count = spawn_argument(read[1], "start_processes", "nprocs");

@@ -72,6 +72,7 @@ std::optional<Stat> parse_stat(std::string_view text) {
         .parent = static_cast<int>(number(parent_field)),
         .flags = number(flags_field),
         .cpu_ticks = number(user_time_field) + number(system_time_field),
+        .user_ticks = number(user_time_field),
         .thread_count = static_cast<int>(number(threads_field)),
         .start_time = number(start_time_field),
         .rss_pages = number(rss_field),

@@ -17,6 +17,7 @@ struct Stat {
     int parent = 0;
     std::uint64_t flags = 0;
     std::uint64_t cpu_ticks = 0;
+    std::uint64_t user_ticks = 0;  ///< The part of those spent outside the kernel.
     int thread_count = 0;
     std::uint64_t start_time = 0;
     std::uint64_t rss_pages = 0;

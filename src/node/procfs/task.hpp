@@ -52,10 +52,15 @@ public:
     /// The kernel's name for it.
     [[nodiscard]] std::string name() const;
 
+    /// The start of one of its files, or all of it. Empty on failure.
+    [[nodiscard]] std::string read(std::string_view name) const;
+    [[nodiscard]] std::string read_long(std::string_view name) const {
+        return process_->read(path(name)).value_or("");
+    }
+
 private:
     Task(const ProcessDir& process, int tid) : process_(&process), tid_(tid) {}
     [[nodiscard]] std::string path(std::string_view name) const;
-    [[nodiscard]] std::string read(std::string_view name) const;
 
     const ProcessDir* process_;
     int tid_;

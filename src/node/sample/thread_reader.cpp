@@ -5,7 +5,6 @@
 
 #include "node/python/variables.hpp"
 #include "node/sample/interleave.hpp"
-#include "node/target/hold.hpp"
 
 namespace ranktop::sample {
 namespace {
@@ -17,6 +16,8 @@ constexpr int gentle_attempts = 4;
 constexpr int stop_attempts = 3;
 constexpr int copy_attempts = 34;  // Each huge frame can take one.
 constexpr auto stop_patience = 1s;
+constexpr auto calm_patience = 1500ms;  // On a full host a thread gets little of a CPU.
+constexpr auto restless_patience = 60ms;
 constexpr auto watch_time = 5ms;
 constexpr auto watch_interval = 200us;
 constexpr std::size_t max_known_codes = 1024;
@@ -90,16 +91,20 @@ bool ThreadReader::read_preempted() {
     return task_ && target::while_preempted(*task_, [&] { made = copy(); }) && accept(made);
 }
 
-bool ThreadReader::read_stopped(Deadline deadline) {
+bool ThreadReader::read_stopped(Deadline deadline, target::WhenRunning running) {
     for (int attempt = 0; task_ && attempt < copy_attempts; ++attempt) {
         Copy made;
         const auto take = [&](const target::Registers& registers) {
             made = copy(wants_native_ ? std::optional(registers) : std::nullopt);
         };
-        const auto stopped = target::while_stopped(*task_, deadline, take, [&] {
-            if (wants_native_) native_stack_.prepare();
-            copy();
-        });
+        const auto stopped = target::while_stopped(
+            *task_, deadline, take,
+            [&] {
+                if (wants_native_) native_stack_.prepare();
+                copy();
+            },
+            running);
+        calm_.restart(*task_);
         if (!stopped) {
             obstacle_ = stopped.error().cause;
             break;
@@ -121,21 +126,42 @@ void ThreadReader::read_python_frames(bool may_stop, Deadline deadline) {
         if (read_blocked() || read_steady()) return;
     }
     for (int attempt = 0; may_stop && attempt < stop_attempts && should_try(); ++attempt) {
-        if (read_blocked()) return;
-        read_stopped(std::min(deadline, Clock::now() + stop_patience));
+        if (!read_blocked_or_calm(deadline)) return;
     }
 }
 
 void ThreadReader::read_with_native_frames(bool may_stop, Deadline deadline) {
     const auto should_try = [&] { return task_ && !is_whole() && Clock::now() < deadline; };
     for (int attempt = 0; may_stop && attempt < stop_attempts && should_try(); ++attempt) {
-        if (!has_native_ && read_blocked() && is_settled()) return;
-        read_stopped(std::min(deadline, Clock::now() + stop_patience));
+        if (!read_blocked_or_calm(deadline)) break;
+        // It sleeps in a function that cannot be unwound without its registers.
+        if (has_native_ && needs_registers_)
+            read_stopped(std::min(deadline, Clock::now() + stop_patience), target::WhenRunning::leave);
     }
     for (const auto end = Clock::now() + watch_time; !has_native_ && should_try() && Clock::now() < end;) {
         if (!read_blocked()) std::this_thread::sleep_for(watch_interval);
     }
     if (!is_read_ && !states_.empty()) read_python_frames(false, deadline);
+}
+
+bool ThreadReader::read_blocked_or_calm(Deadline deadline) {
+    using Verdict = target::CalmWatch::Verdict;
+    const auto start = Clock::now();
+    auto end = std::min(deadline, start + calm_patience);
+    for (bool first = true; task_; first = false) {
+        if (read_blocked()) return true;
+        const auto verdict = calm_.look(*task_);
+        if (verdict == Verdict::calm) return read_stopped(std::min(deadline, Clock::now() + stop_patience));
+        const auto now = Clock::now();
+        // The first look compares with the last sample, and so says little of now.
+        const bool restless = verdict == Verdict::restless && !first;
+        if (restless) end = std::min(end, now + restless_patience);
+        if (now >= end || task_->has_ended()) break;
+        std::this_thread::sleep_for(restless ? watch_interval
+                                             : std::clamp<Duration>((now - start) / 2, 1ms, 20ms));
+    }
+    if (task_) obstacle_ = "a stop could have cut short one of its reads or writes";
+    return false;
 }
 
 void ThreadReader::describe_obstacle() {

@@ -10,6 +10,8 @@
 #include "node/procfs/task.hpp"
 #include "node/python/frame_table.hpp"
 #include "node/sample/source_paths.hpp"
+#include "node/target/calm.hpp"
+#include "node/target/hold.hpp"
 
 namespace ranktop::sample {
 
@@ -51,7 +53,7 @@ public:
     bool read_steady();
     /// It gives no native frames.
     bool read_preempted();
-    bool read_stopped(Deadline deadline);
+    bool read_stopped(Deadline deadline, target::WhenRunning running = target::WhenRunning::stop);
 
     [[nodiscard]] const std::optional<procfs::Task>& task() const { return task_; }
     [[nodiscard]] const std::vector<python::ThreadState>& states() const { return states_; }
@@ -76,6 +78,9 @@ private:
     bool accept(Copy& copy);
     void read_with_native_frames(bool may_stop, Deadline deadline);
     void read_python_frames(bool may_stop, Deadline deadline);
+    /// Watches it until it sleeps, and is read so, or is calm enough to be stopped. False if neither comes
+    /// about.
+    bool read_blocked_or_calm(Deadline deadline);
     void describe_obstacle();
     [[nodiscard]] bool is_whole() const { return is_settled() && !is_torn_; }
 
@@ -86,6 +91,7 @@ private:
     Extras extras_;
     std::vector<target::Address> pages_;
     native::StackCopy native_stack_;
+    target::CalmWatch calm_;
     std::optional<procfs::RunMark> resting_mark_;  ///< Set while the stack is that of a blocked thread.
     Stack stack_;
     std::string gap_;

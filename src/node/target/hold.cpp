@@ -74,18 +74,21 @@ Result<int> await_stop(int tid, Deadline deadline) {
     }
 }
 
-bool may_be_stopped(const procfs::Task& task) {
-    const char state = task.state_letter();
-    if (state != 'S') return state == 'R';
-    const auto call = task.blocked_call();
-    return call ? resumes_after_stop(call->number) : task.state_letter() == 'R';
+bool may_be_stopped(const procfs::Task& task, char state, WhenRunning running) {
+    if (state == 'T') return true;  // It stays stopped when we let go.
+    if (state == 'S') {
+        if (const auto call = task.blocked_call()) return resumes_after_stop(call->number);
+        state = task.state_letter();
+    }
+    return state == 'R' && running == WhenRunning::stop;
 }
 
-Result<> trace(const procfs::Task& task, Deadline deadline,
-               const std::function<void(const Registers&)>& copy) {
+Result<> trace(const procfs::Task& task, Deadline deadline, const std::function<void(const Registers&)>& copy,
+               WhenRunning running) {
     const int tid = task.tid();
     make_waits_interruptible();
-    if (!may_be_stopped(task)) return fail("it keeps waking and sleeping");
+    const char state = task.state_letter();
+    if (!may_be_stopped(task, state, running)) return fail("it keeps waking and sleeping");
     if (::ptrace(PTRACE_SEIZE, tid, nullptr, nullptr) != 0)
         return fail(errno == ESRCH ? "it has ended" : "another tool traces it, or ptrace is forbidden");
     if (::ptrace(PTRACE_INTERRUPT, tid, nullptr, nullptr) != 0) return fail("it has ended");
@@ -97,7 +100,7 @@ Result<> trace(const procfs::Task& task, Deadline deadline,
     // A 32-bit process has fewer, in another order.
     if (destination.iov_len != sizeof registers) registers = {};
     if (stopped) {
-        restart_interrupted_call(tid, registers);
+        if (state != 'T') restart_interrupted_call(tid, registers);
         copy(registers_of(registers));
     }
     if (::ptrace(PTRACE_DETACH, tid, nullptr, long{signal}) != 0 || !stopped) return fail("it has ended");
@@ -131,13 +134,13 @@ bool while_preempted(const procfs::Task& task, const std::function<void()>& copy
 
 Result<> while_stopped(const procfs::Task& task, Deadline deadline,
                        const std::function<void(const Registers&)>& copy,
-                       const std::function<void()>& rehearse) {
+                       const std::function<void()>& rehearse, WhenRunning running) {
     // PTRACE_DETACH needs a stopped thread. The only way to let go of any other is for its tracer to end.
     std::promise<Result<>> promise;
     auto outcome = promise.get_future();
     RANKTOP_LET(tracer, start_thread([&] {
                     if (rehearse) rehearse();
-                    promise.set_value(trace(task, deadline, copy));
+                    promise.set_value(trace(task, deadline, copy, running));
                 }));
     for (auto until = deadline; outcome.wait_until(until) == std::future_status::timeout;
          until = Clock::now() + 10ms)

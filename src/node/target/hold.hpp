@@ -19,6 +19,9 @@ std::optional<procfs::RunMark> while_blocked(const procfs::Task& task,
 /// thread sees nothing but ordinary scheduling. Fails if we may not use that CPU, or the thread got a turn.
 bool while_preempted(const procfs::Task& task, const std::function<void()>& copy);
 
+/// Only a thread that a CalmWatch has found calm may be stopped while it runs.
+enum class WhenRunning { stop, leave };
+
 /// Stops a running thread with ptrace for as long as `copy` takes, which runs on a thread of its own.
 ///
 /// A stop makes calls such as epoll_wait return EINTR, so a sleeping thread is left alone unless its call
@@ -27,6 +30,6 @@ bool while_preempted(const procfs::Task& task, const std::function<void()>& copy
 /// Signals are passed on, and the kernel resumes the thread if we die.
 Result<> while_stopped(const procfs::Task& task, Deadline deadline,
                        const std::function<void(const Registers&)>& copy,
-                       const std::function<void()>& rehearse = {});
+                       const std::function<void()>& rehearse = {}, WhenRunning running = WhenRunning::stop);
 
 }  // namespace ranktop::target

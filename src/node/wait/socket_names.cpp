@@ -24,7 +24,7 @@ bool may_be_tcp(const procfs::ProcessDir& process, int descriptor) {
 
 /// The table takes milliseconds to read and is the same for all ranks, so the last one read is searched
 /// first. Inodes are unique across network namespaces.
-std::string look_up(const procfs::ProcessDir& process, std::uint64_t inode) {
+NamedSocket look_up(const procfs::ProcessDir& process, std::uint64_t inode) {
     static std::mutex mutex;
     static std::vector<procfs::TcpSocket> table;
     const std::scoped_lock lock(mutex);
@@ -32,13 +32,13 @@ std::string look_up(const procfs::ProcessDir& process, std::uint64_t inode) {
     if (find() == table.end()) table = procfs::read_tcp_table(process);
     const auto socket = find();
     if (socket == table.end()) return {};
-    return socket->listening ? endpoint_text(socket->address, socket->port)
-                             : endpoint_text(socket->peer_address, socket->peer_port);
+    if (socket->listening) return {.name = endpoint_text(socket->address, socket->port), .listening = true};
+    return {.name = endpoint_text(socket->peer_address, socket->peer_port)};
 }
 
 }  // namespace
 
-std::string SocketNames::name_of(const procfs::ProcessDir& process, int descriptor, std::uint64_t inode) {
+NamedSocket SocketNames::name_of(const procfs::ProcessDir& process, int descriptor, std::uint64_t inode) {
     if (names_.size() > max_names_kept) names_.clear();
     const auto [entry, added] = names_.try_emplace(inode);
     if (added && may_be_tcp(process, descriptor)) entry->second = look_up(process, inode);

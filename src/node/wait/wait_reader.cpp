@@ -41,7 +41,7 @@ public:
             case Action::open:
             case Action::open_at: return {.kind = Kind::open, .subject = file()};
             case Action::lock_file: return {.kind = Kind::file_lock, .subject = file(), .pid = holder()};
-            case Action::accept: return {.kind = Kind::accept, .subject = socket_name(number(0))};
+            case Action::accept: return {.kind = Kind::accept, .subject = socket_at(number(0)).name};
             case Action::connect: return {.kind = Kind::connect, .subject = destination()};
             case Action::wait_pid: return {.kind = Kind::child, .pid = awaited_child(process_, number(0))};
             case Action::wait_id:
@@ -99,17 +99,20 @@ private:
         return path->empty() ? path_of(folder) : path_of(folder) + '/' + *path;
     }
 
-    std::string socket_name(int descriptor) {
+    NamedSocket socket_at(int descriptor) {
         const auto inode = procfs::socket_inode(link_of(descriptor));
-        return inode ? sockets_.name_of(process_, descriptor, *inode) : "";
+        return inode ? sockets_.name_of(process_, descriptor, *inode) : NamedSocket{};
     }
 
     Wait transfer(int descriptor, Direction direction) {
         const bool in = direction == Direction::in;
-        if (in && descriptor == STDIN_FILENO) return {.kind = Kind::stdin_read};
         const auto link = link_of(descriptor);
+        const auto socket = socket_at(descriptor);
+        // A launcher may feed stdin through a local socket, but a TCP socket there only took the free number.
+        if (in && descriptor == STDIN_FILENO && socket.name.empty()) return {.kind = Kind::stdin_read};
+        if (socket.listening) return {.kind = Kind::accept, .subject = socket.name};
         if (procfs::socket_inode(link))
-            return {.kind = in ? Kind::socket_read : Kind::socket_write, .subject = socket_name(descriptor)};
+            return {.kind = in ? Kind::socket_read : Kind::socket_write, .subject = socket.name};
         auto name = path_of(descriptor);
         // A named pipe shows only its path, and asking its file system for more could hang.
         if (!link.starts_with("pipe:") && !kernel_function().contains("pipe")) {

@@ -1,0 +1,56 @@
+#include "node/target/calm.hpp"
+
+#include <unistd.h>
+
+#include <climits>
+
+#include "base/text.hpp"
+
+namespace ranktop::target {
+namespace {
+
+constexpr std::uint64_t calm_nanoseconds = 10'000'000;
+constexpr std::uint64_t yields_needed = 16;
+constexpr std::uint64_t max_nanoseconds_per_yield = 25'000;
+
+std::uint64_t number_in(std::string_view text, std::string_view key) {
+    return parse_number<std::uint64_t>(procfs::status_field(text, key)).value_or(0);
+}
+
+}  // namespace
+
+CalmWatch::Counters CalmWatch::Counters::of(const procfs::Task& task) {
+    static const auto nanoseconds_per_tick =
+        1'000'000'000 / static_cast<std::uint64_t>(::sysconf(_SC_CLK_TCK));
+    const auto stat = procfs::parse_stat(task.read("stat")).value_or(procfs::Stat{});
+    const auto status = task.read_long("status");
+    const auto io = task.read("io");
+    const auto schedstat = task.read("schedstat");
+    const auto exact = parse_number<std::uint64_t>(split(schedstat, ' ').front()).value_or(0);
+    return {.run_nanoseconds = exact != 0 ? exact : stat.cpu_ticks * nanoseconds_per_tick,
+            .user_ticks = stat.user_ticks,
+            .sleeps = number_in(status, "voluntary_ctxt_switches"),
+            .turns = exact != 0 ? number_in(status, "nonvoluntary_ctxt_switches") : 0,
+            .bytes = number_in(io, "rchar") + number_in(io, "wchar"),
+            .children = task.read("children")};
+}
+
+CalmWatch::Verdict CalmWatch::look(const procfs::Task& task) {
+    auto now = Counters::of(task);
+    if (!start_) start_ = now;
+    // A write of up to PIPE_BUF bytes is never cut.
+    if (now.sleeps != start_->sleeps || now.bytes - start_->bytes > PIPE_BUF ||
+        now.children != start_->children) {
+        start_ = std::move(now);
+        return Verdict::restless;
+    }
+    const auto ran = now.run_nanoseconds - start_->run_nanoseconds;
+    const auto turns = now.turns - start_->turns;
+    // One that gives its CPU away every few microseconds, as MPI does on a full host, is in no long call
+    // either.
+    const bool yields = turns >= yields_needed && ran < turns * max_nanoseconds_per_yield;
+    return yields || (ran >= calm_nanoseconds && now.user_ticks > start_->user_ticks) ? Verdict::calm
+                                                                                      : Verdict::undecided;
+}
+
+}  // namespace ranktop::target

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "node/procfs/task.hpp"
+
+namespace ranktop::target {
+
+/// Judges whether a running thread may be stopped.
+///
+/// A stop cuts short a large read or write that is under way, which some programs never notice, and lets a
+/// child's SIGCHLD interrupt other threads. Nothing shows what a running thread is doing, so it must first be
+/// seen to compute for a while without sleeping, moving data, or gaining or losing a child.
+class CalmWatch {
+public:
+    enum class Verdict { calm, undecided, restless };
+
+    /// Compares with the look that began the present stretch. A restless thread begins a new one.
+    Verdict look(const procfs::Task& task);
+
+    /// Begins a new stretch. Call it after a stop, which counts as a sleep.
+    void restart(const procfs::Task& task) { start_ = Counters::of(task); }
+
+private:
+    struct Counters {
+        std::uint64_t run_nanoseconds = 0;
+        std::uint64_t user_ticks = 0;
+        std::uint64_t sleeps = 0;
+        std::uint64_t turns = 0;
+        std::uint64_t bytes = 0;
+        std::string children;
+
+        static Counters of(const procfs::Task& task);
+    };
+
+    std::optional<Counters> start_;
+};
+
+}  // namespace ranktop::target
