@@ -121,6 +121,20 @@ def test_a_blocked_thread_is_read_through_frame_pointers_without_a_stop(here, op
         assert switches(target.pid) == before
 
 
+@with_frame_pointers
+@pytest.mark.parametrize("case", ["stale_direct_call", "stale_indirect_call"])
+def test_a_stale_frame_above_pushed_arguments_is_not_the_caller(here, options, case):
+    program = build_cases(here, *options)
+    target = start_blocked(here, program, case)
+    whole = (["_start", "main", case, "pushes_argument"], False)
+    unstopped, stopped = (
+        (own_functions(thread, program), bool(thread["gap"]))
+        for thread in (main_thread(here, target, "--no-stop"), main_thread(here, target))
+    )
+    assert unstopped in (whole, (["pushes_argument"], True))
+    assert stopped == whole
+
+
 def test_a_frame_of_unknown_size_takes_a_stop_only_where_that_goes_unnoticed(here):
     program = build_cases(here, "-O2")
     pausing, polling = (start_blocked(here, program, f"alloca_and_{call}") for call in ("pause", "poll"))
@@ -155,7 +169,9 @@ def test_a_running_thread_that_may_not_be_stopped_says_so(here):
     assert (thread["frames"], "stopping it is not allowed" in thread["gap"]) == ([], True)
 
 
-@pytest.mark.parametrize(("case", "first"), [("generated", "[generated code]"), ("smash_and_wait",) * 2])
+@pytest.mark.parametrize(
+    ("case", "first"), [("generated", "[generated code]"), ("smash_and_wait",) * 2, ("zero_and_wait",) * 2]
+)
 def test_a_stack_that_cannot_be_followed_is_labelled(here, case, first):
     thread = main_thread(here, start_blocked(here, build_cases(here, "-O2"), case))
     assert functions(thread) == [first, "wait_forever", "pause"]

@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -125,6 +126,41 @@ CASE stale_frames(void) {
     ++sink;
 }
 
+CASE finished(void) {
+    nothing();
+    ++sink;
+}
+
+// Its seventh argument goes on the stack, and so the frame of `nothing` lies where its own would without it.
+CASE pushes_argument(void) {
+    volatile char room[64];
+    room[0] = 0;
+    sink = syscall(SYS_pause, 0, 0, 0, 0, 0, 0);
+    sink = room[0] != 0;
+}
+
+static void (*volatile pushing)(void) = pushes_argument;
+static void (*volatile idle)(void) = nothing;
+
+CASE finished_by_pointer(void) {
+    idle();
+    ++sink;
+}
+
+CASE stale_direct_call(void) {
+    say("ready\n");
+    finished();
+    pushing();
+    ++sink;
+}
+
+CASE stale_indirect_call(void) {
+    say("ready\n");
+    finished_by_pointer();
+    pushing();
+    ++sink;
+}
+
 CASE sized_at_run_time(int polls) {
     char* volatile room = alloca(4000 + sink % 2);
     const int epoll = epoll_create1(0);
@@ -170,6 +206,12 @@ CASE generated(void) {
 
 CASE smash_and_wait(void) {
     memset(__builtin_frame_address(0), 0x5a, 256);
+    wait_forever();
+    ++sink;
+}
+
+CASE zero_and_wait(void) {
+    ((void* volatile*)__builtin_frame_address(0))[1] = NULL;
     wait_forever();
     ++sink;
 }
@@ -220,6 +262,9 @@ static const struct {
     ENTRY(deep),
     ENTRY(huge_frames),
     ENTRY(stale_frames),
+    ENTRY(stale_direct_call),
+    ENTRY(stale_indirect_call),
+    ENTRY(zero_and_wait),
     ENTRY(in_handler),
     ENTRY(alloca_and_pause),
     ENTRY(alloca_and_poll),

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "node/native/call_paths.hpp"
 #include "node/native/expression.hpp"
 
 namespace ranktop::native {
@@ -18,6 +19,8 @@ constexpr int max_signal_frames = 64;
 constexpr std::uint64_t max_function_size = 1 << 20;
 // How far a call's arguments on the stack may lie below a function's fixed frame.
 constexpr std::uint64_t max_argument_size = 256;
+// How far before a call the code that pushes them is looked for.
+constexpr std::uint64_t max_call_setup_size = 128;
 
 /// Where a walk stands.
 struct Position {
@@ -47,6 +50,21 @@ std::optional<std::uint64_t> fixed_frame_size(const CodePlace& code, const Unwin
             saved = std::max(saved, depth);
     }
     return saved + *locals;
+}
+
+/// The most that the code which leads up to a call can have put below a fixed frame of this size.
+std::uint64_t room_for_arguments(const CodePlace& code, const UnwindRule& rule, std::uint64_t frame_size) {
+    const auto size = std::min(code.address - rule.frame_pointer_set, max_call_setup_size);
+    const Address start = code.address - size;
+    const auto taken = most_stack_taken(code.module->image().at(start).copy(0, size));
+    // A prologue that probes in a loop takes more than its instructions add up to.
+    return start == rule.frame_pointer_set && taken >= frame_size ? taken - frame_size : taken;
+}
+
+/// Whether this is a thread's first function, in a C library whose rules do not say so.
+bool starts_thread(const CodePlace& code) {
+    constexpr std::string_view names[] = {"_start", "clone", "__clone", "clone3", "__clone3"};
+    return std::ranges::count(names, code.module->function_at(code.address)) != 0;
 }
 
 class Unwinder {
@@ -111,7 +129,7 @@ private:
             return cut(trace, trace.needs_registers ? "only a stop would give the registers that lead to them"
                                                     : "the stack could not be read");
         }
-        if (caller->pc() == 0) return false;
+        if (caller->pc() == 0) return !starts_thread(*code) && cut(trace, "a return address is zero");
         // Only a signal can change stacks, and only the innermost frame can be empty.
         if (!rule->is_signal_frame) {
             if (caller->sp() < position.sp() + (position.is_caller ? 1 : 0))
@@ -171,6 +189,15 @@ private:
                                    pc);
     }
 
+    /// Whether the call that would return to `pc` can have led to this function.
+    bool may_have_called(Address pc, Address function) {
+        const auto site = call_before(pc);
+        if (!site || !site->target) return site.has_value();
+        const auto entry = space_.find(*site->target);
+        if (!entry || !entry->module) return entry.has_value();
+        return may_lead_to(*entry->module, entry->address, function - (*site->target - entry->address));
+    }
+
     /// For stubs that have no rules, as glibc's `clone` has none around its system call.
     std::optional<Position> caller_of_frameless(const Position& position) {
         const auto pc = stack_.word(position.sp());
@@ -188,17 +215,20 @@ private:
         if (!size) return std::nullopt;
         const Address function = position.instruction() - (code.address - rule.function_start);
         const Address expected = (position.sp() + *size) & ~(target::stack_alignment - 1);
-        std::optional<Position> as_expected;
-        for (Address extra = 0; extra <= max_argument_size; extra += target::stack_alignment) {
+        const auto room = room_for_arguments(code, rule, *size);
+        std::optional<Position> found;
+        for (Address extra = 0; extra <= (found ? std::min(room, max_argument_size) : max_argument_size);
+             extra += target::stack_alignment) {
             position.registers.set(Registers::frame_pointer, expected + extra);
             const auto caller = step(position, rule);
-            const auto site = caller ? call_before(caller->pc()) : std::nullopt;
-            if (!site) continue;
-            // A call that names this function outweighs one that may have led to it, unless there are both.
-            if (site->target == function) return as_expected ? std::nullopt : caller;
-            if (extra == 0) as_expected = caller;
+            if (!caller || !may_have_called(caller->pc(), function)) continue;
+            // Either the lower one is stale, or the higher one is an outer frame.
+            if (found) return std::nullopt;
+            // Beyond the room it would be an outer frame, unless it names this very function.
+            if (extra > room && call_before(caller->pc())->target != function) return std::nullopt;
+            found = caller;
         }
-        return as_expected;
+        return found;
     }
 
     StackCopy& stack_;
