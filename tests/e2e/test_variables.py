@@ -73,7 +73,7 @@ def test_each_kind_of_scope(here, version):
         "plain": "2",
         "flag": "False",
         "extra": "(3, 4)",
-        "options": "{'depth': 9}",
+        "options": "{<str of length 5>: 9}",
     }
     assert values(thread, "outer", "local") == {
         "shared": "5",
@@ -119,7 +119,7 @@ def test_strings_appear_only_on_request(here):
     assert "hunter2" not in json.dumps(rank["threads"][0]["variables"])
     assert values(rank["threads"][0], "secrets") == {
         "token": "<str of length 7>",
-        "nested": "{'key': [<str of length 7>, <bytes of length 7>], "
+        "nested": "{<str of length 7>: [<str of length 7>, <bytes of length 7>], "
         "<str of length 8>: (<bytearray of length 7>,)}",
         "member": "<Login.ROOT: <str of length 7>>",
     }

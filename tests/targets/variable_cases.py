@@ -96,7 +96,7 @@ def summaries():
 
 def secrets():
     token = "hunter2"  # noqa: F841
-    nested = {"key": ["hunter2", b"hunter2"], "hunter2!": (bytearray(b"hunter2"),)}  # noqa: F841
+    nested = {"hunter2": ["hunter2", b"hunter2"], "hunter2!": (bytearray(b"hunter2"),)}  # noqa: F841
     member = enum.Enum("Login", {"ROOT": "hunter2"}).ROOT  # noqa: F841
     rest()
 

@@ -15,7 +15,7 @@ constexpr int max_depth = 3;
 constexpr std::size_t max_items = 10;   // Of one container.
 constexpr std::size_t max_text = 200;   // No item is begun once a value is this long.
 constexpr std::size_t max_slots = 512;  // Of a hash table, searched for items.
-constexpr std::size_t max_key_size = 40;
+constexpr std::size_t max_field_size = 40;
 constexpr std::size_t max_length = std::size_t{1} << 48;
 
 constinit Key fields_key{"_fields"};
@@ -200,12 +200,8 @@ private:
     }
 
     bool write_label(const Item& item) {
-        if (item.field != 0) return add(objects_.text(item.field, max_key_size).value_or("?") + "=");
-        if (item.key == 0) return true;
-        const auto name =
-            objects_.is_alive(item.key) ? objects_.text(item.key, max_key_size + 1) : std::nullopt;
-        if (name && name->size() <= max_key_size && is_identifier(*name)) return add("'" + *name + "': ");
-        return write_inner(item.key) && add(": ");
+        if (item.field != 0) return add(objects_.text(item.field, max_field_size).value_or("?") + "=");
+        return item.key == 0 || (write_inner(item.key) && add(": "));
     }
 
     const Objects& objects_;
