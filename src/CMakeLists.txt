@@ -18,6 +18,8 @@ ranktop_layer(node/target ranktop_node_procfs)
 ranktop_layer(node/python ranktop_node_target)
 ranktop_layer(node/wait ranktop_node_target)
 ranktop_layer(node/native ranktop_node_target ranktop_zlib)
+# The shared libstdc++ does not export the demangler that can be cut short.
+target_link_options(ranktop_node_native INTERFACE -static-libstdc++)
 ranktop_layer(node/sample ranktop_node_python ranktop_node_native ranktop_node_wait)
 ranktop_layer(node/discover ranktop_node_sample ranktop_launch)
 ranktop_layer(node/agent ranktop_node_sample ranktop_node_discover ranktop_wire)

@@ -1,17 +1,21 @@
 #include "node/native/demangle.hpp"
 
-#include <cxxabi.h>
-
 #include <algorithm>
 #include <cctype>
-#include <cstdlib>
-#include <memory>
 #include <optional>
+#include <stdexcept>
+
+// The demangler behind `__cxa_demangle`, which hands over its text in pieces and allocates nothing. Only the
+// static libstdc++ has it, and no header declares it.
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" int __gcclibcxx_demangle_callback(const char* symbol,
+                                             void (*take)(const char*, std::size_t, void*), void* context);
 
 namespace ranktop::native {
 namespace {
 
 constexpr std::size_t max_name_size = 512;
+constexpr std::size_t max_signature_size = 1 << 17;
 constexpr auto npos = std::string_view::npos;
 
 /// The length of the bracketed text at the start.
@@ -68,12 +72,27 @@ std::string without_types(std::string_view rest) {
     return name;
 }
 
+/// Nothing if it is malformed or too long: each few bytes of a symbol can double its signature.
+std::optional<std::string> signature_of(const std::string& symbol) {
+    const auto append = [](const char* piece, std::size_t size, void* context) {
+        auto& text = *static_cast<std::string*>(context);
+        if (text.size() + size > max_signature_size) throw std::length_error("signature");
+        text.append(piece, size);
+    };
+    try {
+        std::string text;
+        if (__gcclibcxx_demangle_callback(symbol.c_str(), append, &text) != 0) return std::nullopt;
+        return text;
+    } catch (const std::length_error&) {
+        return std::nullopt;
+    }
+}
+
 std::optional<FunctionName> from_cpp(std::string_view symbol) {
     if (!symbol.starts_with("_Z")) return std::nullopt;
-    const std::unique_ptr<char, decltype(&std::free)> text(
-        abi::__cxa_demangle(std::string(symbol).c_str(), nullptr, nullptr, nullptr), &std::free);
+    const auto text = signature_of(std::string(symbol));
     if (!text) return std::nullopt;
-    const std::string_view signature = text.get();
+    const std::string_view signature = *text;
     auto plain = without_types(signature);
     if (plain.empty()) plain = signature;
     return FunctionName{plain.substr(0, max_name_size),

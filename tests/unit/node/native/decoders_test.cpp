@@ -63,6 +63,21 @@ TEST(Demangle, GivesPlainNames) {
     EXPECT_EQ(demangle("_ZNK1A3runEi").signature, "A::run(int) const");
 }
 
+TEST(Demangle, ASignatureThatDoublesAtEachLevelStaysMangled) {
+    // f(P<T, T>), where T is again such a pair.
+    const auto symbol_of = [](std::size_t levels) {
+        std::string symbol = "_Z1f1PI";
+        for (std::size_t i = 1; i < levels; ++i) symbol += "S_I";
+        symbol += "iiE";
+        for (std::size_t i = 1; i < levels; ++i)
+            symbol += "S"s + "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"[i - 1] + "_E";
+        return symbol;
+    };
+    EXPECT_EQ(demangle(symbol_of(2)).signature, "f(P<P<int, int>, P<int, int> >)");
+    EXPECT_EQ(demangle(symbol_of(12)).plain, "f");
+    for (const std::size_t levels : {20, 36}) EXPECT_EQ(demangle(symbol_of(levels)).plain, symbol_of(levels));
+}
+
 TEST(Demangle, AnySymbolHasABoundedName) {
     EXPECT_TRUE(rc::check([] {
         const auto rest = *rc::gen::container<std::string>(rc::gen::elementOf("NZKIES_01Aivcl."s));
