@@ -28,9 +28,13 @@ def test_tasks_equal_the_targets_own_view(here, version):
     ]
     assert sorted(found) == sorted(view)
     for task in tasks:
-        assert (task.get("gap") or "") == (
-            "" if task["frames"] else "no stack: its coroutine is not written in Python"
-        )
+        assert (task.get("gap") or "") == ("" if task["frames"] else "its coroutine is not written in Python")
+
+
+@pytest.mark.parametrize("version", tools.PYTHONS)
+def test_tasks_in_async_generators_that_nothing_has_looked_at(here, version):
+    tasks = tasks_of(here, start(here, "streaming", version)[0])
+    assert sorted(map(functions, tasks)) == [["close_early", "stream", "leaf"], ["consume", "stream", "leaf"]]
 
 
 def test_tasks_are_read_only_on_request(here):

@@ -139,6 +139,14 @@ async def varied():
     time.sleep(3600)
 
 
+async def streaming():
+    """It takes no view, as looking at a type can change it."""
+    kept.extend(loop.create_task(coroutine) for coroutine in (consume(), close_early()))
+    await asyncio.sleep(0)
+    say_ready()
+    time.sleep(3600)
+
+
 async def crowd():
     kept.extend([loop.create_task(leaf()) for _ in range(5000)])
     await asyncio.sleep(0)

@@ -20,8 +20,8 @@ constexpr std::size_t batch_size = 32;      // Few enough that most lie still be
 constexpr std::size_t max_name_size = 256;
 
 constexpr std::string_view nameless = "Task";
-constexpr std::string_view moving_gap = "no stack: the task kept moving while it was read";
-constexpr std::string_view foreign_gap = "no stack: its coroutine is not written in Python";
+constexpr std::string_view moving_gap = "the task kept moving while it was read";
+constexpr std::string_view foreign_gap = "its coroutine is not written in Python";
 constexpr std::string_view depth_gap = "inner frames are missing: the chain of awaits is too long";
 
 constinit Key coroutine_key{"_coro"};

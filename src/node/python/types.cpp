@@ -85,7 +85,9 @@ std::vector<Address> bases_of(const Objects& objects, Address type) {
 
 std::optional<Type> read_type(const Objects& objects, Address address) {
     const Address metatype = objects.memory().pointer(address + objects.layout().object_type);
-    if (!has_flag(objects, metatype, metatype_flag) || !has_flag(objects, address, ready_flag))
+    if (!has_flag(objects, metatype, metatype_flag)) return std::nullopt;
+    // Up to 3.9 the types that drive an async generator are in use without ever having been made ready.
+    if (!has_flag(objects, address, ready_flag) && !name_of(objects, address).starts_with("async_generator_"))
         return std::nullopt;
     Type type{.address = address, .name = name_of(objects, address), .bases = bases_of(objects, address)};
     if (type.name.empty()) return std::nullopt;
