@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <climits>
 
 #include "base/text.hpp"
@@ -12,6 +13,14 @@ namespace {
 constexpr std::uint64_t calm_nanoseconds = 10'000'000;
 constexpr std::uint64_t yields_needed = 16;
 constexpr std::uint64_t max_nanoseconds_per_yield = 25'000;
+
+/// A write of up to PIPE_BUF bytes is never cut. Only totals are known, and many small ones can hide a large
+/// one.
+bool is_bulk(std::uint64_t bytes, std::uint64_t transfers) {
+    constexpr std::uint64_t max_average = PIPE_BUF / 8;
+    constexpr std::uint64_t max_total = 1 << 20;
+    return bytes > PIPE_BUF && bytes > std::min(transfers * max_average, max_total);
+}
 
 std::uint64_t number_in(std::string_view text, std::string_view key) {
     return parse_number<std::uint64_t>(procfs::status_field(text, key)).value_or(0);
@@ -32,15 +41,15 @@ CalmWatch::Counters CalmWatch::Counters::of(const procfs::Task& task) {
             .sleeps = number_in(status, "voluntary_ctxt_switches"),
             .turns = exact != 0 ? number_in(status, "nonvoluntary_ctxt_switches") : 0,
             .bytes = number_in(io, "rchar") + number_in(io, "wchar"),
+            .transfers = number_in(io, "syscr") + number_in(io, "syscw"),
             .children = task.read("children")};
 }
 
 CalmWatch::Verdict CalmWatch::look(const procfs::Task& task) {
     auto now = Counters::of(task);
     if (!start_) start_ = now;
-    // A write of up to PIPE_BUF bytes is never cut.
-    if (now.sleeps != start_->sleeps || now.bytes - start_->bytes > PIPE_BUF ||
-        now.children != start_->children) {
+    const bool moves_data = is_bulk(now.bytes - start_->bytes, now.transfers - start_->transfers);
+    if (now.sleeps != start_->sleeps || moves_data || now.children != start_->children) {
         start_ = std::move(now);
         return Verdict::restless;
     }

@@ -30,6 +30,7 @@ private:
         std::uint64_t sleeps = 0;
         std::uint64_t turns = 0;
         std::uint64_t bytes = 0;
+        std::uint64_t transfers = 0;
         std::string children;
 
         static Counters of(const procfs::Task& task);
