@@ -166,7 +166,7 @@ bool ThreadReader::read_blocked_or_calm(Deadline deadline) {
 
 void ThreadReader::describe_obstacle() {
     if (!is_read_)
-        gap_ = "no stack: the thread was running, and " + obstacle_;
+        gap_ = "the thread was running, and " + obstacle_;
     else if (wants_native_ && !has_native_ && !is_torn_)
         gap_ = "no native frames: the thread was running, and " + obstacle_;
 }

@@ -93,7 +93,7 @@ TEST(ThreadReader, AStackThatCannotBeProvedIsWithheld) {
         return !subject.reader.is_read();
     }));
     EXPECT_TRUE(subject.reader.stack().empty());
-    EXPECT_TRUE(subject.reader.gap().starts_with("no stack: the thread was running"));
+    EXPECT_TRUE(subject.reader.gap().starts_with("the thread was running"));
 }
 
 }  // namespace
