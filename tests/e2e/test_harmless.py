@@ -120,8 +120,11 @@ def test_the_job_runs_on_when_the_agent_is_killed_at_any_moment(here):
 
 
 def test_a_stopped_process_whose_registers_are_needed_is_unwound_and_stays_stopped(here):
-    source = '#include <stdio.h>\nvoid solve(int n) { volatile char a[n]; puts("ready"); fflush(0); for (;;) a[0]++; }\n'
-    here.write("sized.c", source + "int main(int n, char** v) { solve(n + 99); }\n")
+    source = """#include <stdio.h>
+    void solve(int n) { volatile char a[n]; puts("ready"); fflush(0); for (;;) a[0]++; }
+    int main(int n, char** v) { solve(n + 99); }
+    """
+    here.write("sized.c", source)
     here.run(require_program("cc"), "-o", "sized", "sized.c").checked()
     target = here.start(here.folder / "sized")
     target.ready()
