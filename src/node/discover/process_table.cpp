@@ -11,6 +11,7 @@
 #include "node/discover/innermost.hpp"
 #include "node/discover/late_ranks.hpp"
 #include "node/procfs/process_dir.hpp"
+#include "node/procfs/task.hpp"
 #include "node/target/present_environment.hpp"
 
 namespace ranktop::discover {
@@ -32,10 +33,7 @@ bool belongs_to(int pid, uid_t user) {
 }
 
 std::optional<procfs::Stat> read_stat(const Fd& file) {
-    std::array<char, 2048> buffer;
-    const ssize_t size = ::pread(file.get(), buffer.data(), buffer.size(), 0);
-    if (size <= 0) return std::nullopt;
-    return procfs::parse_stat({buffer.data(), static_cast<std::size_t>(size)});
+    return procfs::parse_stat(procfs::reread(file));
 }
 
 struct StartUp {

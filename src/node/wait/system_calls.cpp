@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "base/text.hpp"
+#include "node/procfs/task.hpp"
 
 namespace ranktop::wait {
 namespace {
@@ -44,16 +44,11 @@ constexpr std::array known_calls{
 }  // namespace
 
 std::optional<SystemCall> parse_system_call(std::string_view text) {
-    const auto words = split_words(text);
-    SystemCall call;
-    if (words.size() <= call.arguments.size()) return std::nullopt;
-    call.number = parse_number<long>(words[0]).value_or(-1);
-    const auto* known = std::ranges::find(known_calls, call.number, &SystemCall::number);
-    if (known != known_calls.end()) call = *known;
-    for (std::size_t i = 0; i < call.arguments.size(); ++i) {
-        const auto word = words[i + 1];
-        call.arguments[i] = parse_number<std::uint64_t>(word.substr(word.find('x') + 1), 16).value_or(0);
-    }
+    const auto blocked = procfs::parse_blocked_call(text);
+    if (!blocked || blocked->number < 0) return std::nullopt;
+    const auto* known = std::ranges::find(known_calls, blocked->number, &SystemCall::number);
+    auto call = known == known_calls.end() ? SystemCall{.number = blocked->number} : *known;
+    call.arguments = blocked->arguments;
     return call;
 }
 
