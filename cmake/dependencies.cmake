@@ -27,6 +27,17 @@ add_library(ranktop_zlib INTERFACE)
 target_include_directories(ranktop_zlib SYSTEM INTERFACE ${ZLIB_INCLUDE_DIR})
 target_link_libraries(ranktop_zlib INTERFACE ${ZLIB_STATIC_LIBRARY})
 
+find_path(ZSTD_INCLUDE_DIR zstd.h REQUIRED)
+find_library(ZSTD_STATIC_LIBRARY libzstd.a REQUIRED)
+add_library(ranktop_zstd INTERFACE)
+target_include_directories(ranktop_zstd SYSTEM INTERFACE ${ZSTD_INCLUDE_DIR})
+target_link_libraries(ranktop_zstd INTERFACE ${ZSTD_STATIC_LIBRARY})
+
+# It takes the invalid UTF-8 that Slurm passes on, and can parse as a stream.
+find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
+add_library(ranktop_rapidjson INTERFACE)
+target_include_directories(ranktop_rapidjson SYSTEM INTERFACE ${RAPIDJSON_INCLUDE_DIR})
+
 # For programs that run on hosts with nothing installed: they need only libc, with either toolchain.
 add_library(ranktop_standalone INTERFACE)
 target_link_options(ranktop_standalone INTERFACE -static-libstdc++ -static-libgcc

@@ -20,7 +20,7 @@ class MissingToolError(Exception):
 
 
 def files(*suffixes: str) -> list[Path]:
-    folders = ("src", "tests", "bench", "scripts")
+    folders = ("src", "tests", "bench", "scripts", "python")
     return sorted(path for folder in folders for path in Path(folder).rglob("*") if path.suffix in suffixes)
 
 

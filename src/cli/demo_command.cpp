@@ -83,16 +83,29 @@ private:
     bool exited_ = false;
 };
 
-}  // namespace
-
-Result<> run_demo(EventLoop& loop, const Options& options) {
+Result<int> run_demo(EventLoop& loop, const Options& options) {
     DemoJob job;
     RANKTOP_TRY(job.start(loop));
-    if (loop.stopped()) return {};
+    if (loop.stopped()) return exit_done;
     auto on_demo = options;
     on_demo.selection = {.name = job.folder(), .hosts = {"localhost"}};
     on_demo.rsh.clear();
     return run_live(loop, on_demo);
+}
+
+}  // namespace
+
+Verb demo_verb() {
+    constexpr const char* examples = R"(Examples:
+  ranktop demo                    on the live screen
+  ranktop demo | cat              as text
+
+It needs python3, and uses MPI if mpirun is on PATH.)";
+    return {.name = "demo",
+            .help = "Start a small job that hangs, show it, and clean up",
+            .examples = examples,
+            .shared = {Shared::ranks, Shared::stacks},
+            .run = run_demo};
 }
 
 }  // namespace ranktop::cli

@@ -1,10 +1,6 @@
 #include "cli/embedded.hpp"
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a name and a string literal.
-#define RANKTOP_EMBED(name, path)                                                                     \
-    asm(".pushsection .rodata\n" #name "_begin:\n.incbin \"" path "\"\n" #name "_end:\n.popsection"); \
-    extern "C" __attribute__((visibility("hidden"))) const char name##_begin[], name##_end[];
-// NOLINTEND(bugprone-macro-parentheses)
+#include "base/embed.hpp"
 
 RANKTOP_EMBED(agent, RANKTOP_AGENT_FILE)
 RANKTOP_EMBED(shim, RANKTOP_SHIM_FILE)

@@ -7,11 +7,11 @@ namespace ranktop::cli {
 
 using namespace std::chrono_literals;
 
-Result<> run_live(EventLoop& loop, const Options& options) {
-    if (!has_terminal() || options.format == Format::json) return run_once(loop, options);
+Result<int> run_live(EventLoop& loop, const Options& options) {
+    if (!has_terminal() || options.wants_json()) return run_once(loop, options);
     Session session(loop, options);
     RANKTOP_LET(attached, session.attach(Session::Haste::eager));
-    if (!attached) return {};
+    if (!attached) return exit_done;
 
     bool refresh_asked = false;
     RANKTOP_LET(screen, tui::LiveScreen::open(loop, {.threads = options.threads,
@@ -36,7 +36,22 @@ Result<> run_live(EventLoop& loop, const Options& options) {
             due = Clock::now();
     }
     loop.stop_when({});
-    return {};
+    return exit_done;
+}
+
+Verb live_verb() {
+    constexpr const char* examples = R"(Examples:
+  ranktop                         the live screen for your job
+  ranktop --slurm-job 1234        ... for that Slurm job
+  ranktop --hosts node[01-04]     ... for the job on those hosts
+  ranktop once --format json      one snapshot, for a script
+  ranktop demo                    try it on a small job that hangs
+
+Without a terminal, 'ranktop' acts as 'ranktop once'. On the screen, ? lists the keys.)";
+    return {.help = "top for distributed jobs: the live stack of every rank, on every host.",
+            .examples = examples,
+            .shared = {Shared::ranks, Shared::stacks, Shared::choice},
+            .run = run_live};
 }
 
 }  // namespace ranktop::cli

@@ -4,21 +4,11 @@
 #include <csignal>
 #include <vector>
 
-#include "cli/commands.hpp"
+#include "cli/command_line.hpp"
 #include "cli/output.hpp"
 
 namespace ranktop::cli {
 namespace {
-
-Result<> run_verb(EventLoop& loop, const Options& options) {
-    switch (options.verb) {
-        case Options::Verb::once: return run_once(loop, options);
-        case Options::Verb::jobs: return run_jobs(loop, options);
-        case Options::Verb::demo: return run_demo(loop, options);
-        default: break;
-    }
-    return run_live(loop, options);
-}
 
 bool is_ignored(int signal) {
     struct sigaction action{};
@@ -32,9 +22,18 @@ void occupy_standard_descriptors() {
     }
 }
 
-int run(const Options& options) {
-    // Before anything that the command would inherit.
-    if (options.verb == Options::Verb::run) return become_readable_command(options.command);
+int exit_code_of(const Result<int>& outcome) {
+    if (outcome) return *outcome;
+    if (outcome.error().code == EPIPE) return 128 + SIGPIPE;
+    report(outcome.error());
+    return outcome.error().code == bad_usage_code ? exit_bad_usage : exit_failed;
+}
+
+Result<int> run(std::span<const char* const> words) {
+    RANKTOP_LET(invocation, parse_command_line(words));
+    const auto& [verb, options] = invocation;
+    if (verb == nullptr) return exit_done;
+    if (verb->become != nullptr) return verb->become(options);
     occupy_standard_descriptors();
     // A pipe to an agent may close at any time, and children must be waited for whatever our parent chose.
     std::signal(SIGPIPE, SIG_IGN);
@@ -49,17 +48,13 @@ int run(const Options& options) {
             loop.stop();
         }));
     }
-    const auto outcome = run_verb(loop, options);
-    if (!outcome && outcome.error().code == EPIPE) return 128 + SIGPIPE;
-    if (ended_by != 0) return 128 + ended_by;
-    if (!outcome) report(outcome.error());
-    return outcome ? exit_done : exit_failed;
+    const auto outcome = verb->run(loop, options);
+    return ended_by == 0 || verb->ends_by_signal ? outcome : 128 + ended_by;
 }
 
 }  // namespace
 }  // namespace ranktop::cli
 
 int main(int count, char** arguments) {
-    const auto options = ranktop::cli::parse_command_line(count, arguments);
-    return options ? ranktop::cli::run(*options) : options.error();
+    return ranktop::cli::exit_code_of(ranktop::cli::run(std::span(arguments, count)));
 }

@@ -15,9 +15,9 @@ namespace {
 
 Result<> print_snapshot(const Snapshot& snapshot, const Options& options) {
     // The text shows them too, but a person may never see a text that is piped.
-    if (options.format == Format::json || ::isatty(STDOUT_FILENO) == 0)
+    if (options.wants_json() || ::isatty(STDOUT_FILENO) == 0)
         std::ranges::for_each(snapshot.problems, report);
-    if (options.format == Format::json) return write_snapshot_json(snapshot, print);
+    if (options.wants_json()) return write_snapshot_json(snapshot, print);
     return write_snapshot_text(snapshot, {.threads = options.threads, .details = options.details},
                                detect_text_style(STDOUT_FILENO), print);
 }
@@ -33,12 +33,13 @@ Result<> require_a_read_rank(const Snapshot& snapshot) {
 
 }  // namespace
 
-Result<> run_once(EventLoop& loop, const Options& options) {
+Result<int> run_once(EventLoop& loop, const Options& options) {
+    RANKTOP_LET(repeat, options.typed.count("--repeat", 1));
     Session session(loop, options);
     RANKTOP_LET(attached, session.attach(Session::Haste::patient));
     Result<> outcome;
     auto due = Clock::now();
-    for (int count = 0; attached && count < options.repeat; ++count) {
+    for (int count = 0; attached && count < repeat; ++count) {
         loop.run_until([] { return false; }, due);
         due = std::max(due + options.refresh, Clock::now());
         const auto snapshot = [&] {
@@ -46,11 +47,28 @@ Result<> run_once(EventLoop& loop, const Options& options) {
             return session.look(options.timeout, options.extras);
         }();
         if (loop.stopped()) break;
-        if (snapshot->ended) return count > 0 ? outcome : fail("the job ended before it could be read");
+        if (snapshot->ended) return done(count > 0 ? outcome : fail("the job ended before it could be read"));
         RANKTOP_TRY(print_snapshot(*snapshot, options));
         if (count == 0 || !outcome) outcome = require_a_read_rank(*snapshot);
     }
-    return outcome;
+    return done(outcome);
+}
+
+Verb once_verb() {
+    constexpr const char* examples = R"(Examples:
+  ranktop once                    the stacks of your job, grouped
+  ranktop once --threads          with other threads
+  ranktop once --native --locals  with C and C++ frames, and variables
+  ranktop once --ranks 0-3,8 --details
+  ranktop once --pid 4121 --format json
+
+Exits with 0 if any rank was read, and otherwise with 1.)";
+    return {.name = "once",
+            .help = "Print one snapshot of a job's stacks",
+            .examples = examples,
+            .shared = {Shared::ranks, Shared::stacks, Shared::choice},
+            .flags = {{"--repeat", "N", "Print N snapshots, --refresh apart; as JSON, one per line"}},
+            .run = run_once};
 }
 
 }  // namespace ranktop::cli

@@ -52,7 +52,7 @@ Result<std::vector<Job>> Session::list_jobs() {
         return std::unexpected(found.problems.back());
     }
     std::ranges::for_each(found.problems, report);
-    if (jobs.empty() && options_.format == Format::text) report(found.why_none);
+    if (jobs.empty() && !options_.wants_json()) report(found.why_none);
     return jobs;
 }
 
@@ -97,7 +97,7 @@ void Session::watch(const fleet::FoundJob& job, const fleet::SearchResult& found
     watch_.emplace(
         explorer_, job, found.request,
         fleet::WatchOptions{.ranks = options_.ranks,
-                            .want_source = options_.format == Format::text,
+                            .want_source = !options_.wants_json(),
                             .may_stop = options_.may_stop,
                             .placement = selection.placement,
                             .hosts = selection.pids.empty() ? selection.hosts : std::vector<std::string>{}});
@@ -147,7 +147,8 @@ Result<> Session::check_ranks(const fleet::FoundJob& job) const {
 }
 
 std::shared_ptr<const Snapshot> Session::look(Duration patience, const Extras& extras) {
-    watch_->set_extras(extras);
+    request().extras = extras;
+    if (extras.evidence) request().want_source = true;
     const auto limit = std::exchange(first_deadline_, std::nullopt).value_or(Deadline::max());
     return watch_->look(std::min(limit, Clock::now() + patience));
 }

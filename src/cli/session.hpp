@@ -31,6 +31,11 @@ public:
     /// The first look shares the timeout with `attach`.
     std::shared_ptr<const Snapshot> look(Duration patience, const Extras& extras);
 
+    /// What the job's agents are asked at each look, once it is attached.
+    [[nodiscard]] wire::Request& request() { return watch_->request(); }
+    [[nodiscard]] fleet::Fleet& fleet() { return fleet_; }
+    [[nodiscard]] fleet::Explorer& explorer() { return explorer_; }
+
     /// Which hosts we are waiting for, in words.
     [[nodiscard]] std::string progress() const;
 

@@ -71,6 +71,10 @@ std::shared_ptr<const Snapshot> JobWatch::look(Deadline deadline) {
     if (const auto error = explorer_.slurm_error(allocation_); error && !job.is_located())
         snapshot->problems.push_back(*error);
     snapshot->sources = fleet_.sources();
+    for (const auto& [host, sighting] : job.parts) {
+        if (host->reply()->gpus && !sighting.ranks.empty())
+            snapshot->gpus[host->label()] = host->reply()->gpus;
+    }
     if (!job.ranks.empty()) last_with_ranks_ = snapshot;
     if (first_look) {
         const auto visited = explorer_.visited();

@@ -26,8 +26,8 @@ public:
     /// The number of the Slurm job that it runs in. Empty outside one.
     [[nodiscard]] const std::string& slurm_allocation() const { return allocation_; }
 
-    /// Holds from the next look on.
-    void set_extras(const Extras& extras) { request_.extras = extras; }
+    /// What agents are asked at each look. A change holds from the next on.
+    [[nodiscard]] wire::Request& request() { return request_; }
 
     /// Runs the loop until every host has answered or the deadline has passed. Hosts that were late before
     /// are not waited for again.

@@ -14,7 +14,7 @@ using Part = FoundJob::Part;
 
 struct Reading {
     const Host* host = nullptr;
-    std::shared_ptr<const Process> process;
+    const wire::RankSample* sample = nullptr;
 };
 
 struct Readings {
@@ -30,8 +30,8 @@ Readings collect_readings(const FoundJob& job, int size) {
         for (const auto [rank, pid] : sighting.ranks) {
             const auto sample = by_pid.find(pid);
             if (sample == by_pid.end()) continue;
-            if (rank == unnumbered_rank) readings.unnumbered.push_back({host, sample->second->process});
-            if (rank >= 0 && rank < size) readings.by_rank[rank] = {host, sample->second->process};
+            if (rank == unnumbered_rank) readings.unnumbered.push_back({host, sample->second});
+            if (rank >= 0 && rank < size) readings.by_rank[rank] = {host, sample->second};
         }
     }
     return readings;
@@ -83,11 +83,11 @@ public:
             for (const auto wrapper : sighting.wrappers) wrappers_[wrapper.rank] = host;
         }
         if (!unnumbered.empty()) {
-            const auto& [host, process] = unnumbered.front();
+            const auto& [host, sample] = unnumbered.front();
             not_found_ =
                 hole(State::missing,
                      {fmt::format("not found, unless it is process {} on {}, whose variables cannot be read",
-                                  process->pid.value_or(0), host->label()),
+                                  sample->pid, host->label()),
                       "look at that process with --pid"});
         }
         if (job.is_located()) return;
@@ -148,8 +148,8 @@ std::vector<Rank> RollCall::call(const FoundJob& job, int size, const RankSet& w
         if (!wanted.empty() && !wanted.contains(number)) continue;
         const auto& reading =
             only_one_left && !job.ranks.contains(number) ? unnumbered.front() : readings[number];
-        if (reading.process) {
-            ranks.push_back(note_present(number, *reading.host, reading.process));
+        if (reading.sample != nullptr) {
+            ranks.push_back(note_present(number, *reading.host, *reading.sample));
         } else {
             records_[number].stack = {};
             ranks.push_back(absences.account_for(number, records_[number]));
@@ -158,7 +158,8 @@ std::vector<Rank> RollCall::call(const FoundJob& job, int size, const RankSet& w
     return ranks;
 }
 
-Rank RollCall::note_present(int number, const Host& host, std::shared_ptr<const Process> process) {
+Rank RollCall::note_present(int number, const Host& host, const wire::RankSample& sample) {
+    const auto& process = sample.process;
     auto& record = records_[number];
     const auto* thread = process->leading_thread();
     auto stack = thread == nullptr ? Stack() : steady_stack(thread->stack);
@@ -167,7 +168,7 @@ Rank RollCall::note_present(int number, const Host& host, std::shared_ptr<const 
     record.stack = std::move(stack);
     record.host = host.label();
     if (process->pid) record.pid = process->pid;
-    return {number, record.host, std::move(process), host.answered_at - record.still_since};
+    return {number, record.host, process, host.answered_at - record.still_since, sample.usage, sample.comm};
 }
 
 }  // namespace ranktop::fleet

@@ -27,7 +27,7 @@ private:
 
     class Absences;
 
-    Rank note_present(int number, const Host& host, std::shared_ptr<const Process> process);
+    Rank note_present(int number, const Host& host, const wire::RankSample& sample);
 
     std::vector<Record> records_;
 };

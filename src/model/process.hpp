@@ -36,6 +36,8 @@ struct Thread {
     std::string gap;  ///< Why the stack is partial or absent. Empty when it is whole.
     std::optional<Wait> wait;
     std::vector<Variable> variables;
+    /// Only as evidence: a hash of what its callers hold. While it stays the same, they have not moved on.
+    std::optional<std::uint32_t> digest;
 
     bool operator==(const Thread&) const = default;
 };
@@ -49,6 +51,16 @@ struct AsyncTask {
     bool operator==(const AsyncTask&) const = default;
 };
 
+/// A Python exception that ended a program, or that its main thread is handling.
+struct Raised {
+    std::string type;
+    std::string message;
+    Stack stack;  ///< Where it was raised. Empty when unknown.
+    bool uncaught = false;
+
+    bool operator==(const Raised&) const = default;
+};
+
 /// One look at a process.
 struct Process {
     std::optional<int> pid;  ///< As the host sees it. Absent when missing or unreachable.
@@ -60,6 +72,7 @@ struct Process {
     std::vector<Thread> threads;  ///< The main thread first, if it is listed.
     std::vector<Process> children;  ///< All descendants that are not ranks, in one flat list.
     std::vector<AsyncTask> tasks;
+    std::optional<Raised> raised;  ///< Only as evidence.
 
     /// The thread that stands for the process: the first one with frames. Null if there is none.
     [[nodiscard]] const Thread* leading_thread() const;

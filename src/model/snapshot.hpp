@@ -13,6 +13,10 @@
 
 namespace ranktop {
 
+struct Comm;
+struct HostGpus;
+struct Usage;
+
 struct Job {
     std::string id;  ///< What `--job` takes.
     std::string launcher;
@@ -28,7 +32,9 @@ struct Rank {
     int number = 0;
     std::string host;                        ///< Empty when unknown.
     std::shared_ptr<const Process> process;  ///< Never null. Snapshots share it while it does not change.
-    Duration still_for{};  ///< How long its leading stack has been the same in every sample.
+    Duration still_for{};                ///< How long its leading stack has been the same in every sample.
+    std::shared_ptr<const Usage> usage;  ///< Null unless it was asked for and could be read.
+    std::shared_ptr<const Comm> comm;    ///< Likewise.
 };
 
 struct SourcePlace {
@@ -56,6 +62,8 @@ struct Snapshot {
     std::vector<Error>
         problems;  ///< What went wrong beyond a single rank, such as a host that did not answer.
     std::shared_ptr<const SourceLines> sources;
+    /// By host, for those that have GPUs or a broken driver.
+    std::map<std::string, std::shared_ptr<const HostGpus>> gpus;
     Extras extras;       ///< What was asked for.
     bool ended = false;  ///< No rank is left. `ranks` is the last look at them.
 

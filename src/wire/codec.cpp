@@ -1,6 +1,8 @@
 #include "wire/codec.hpp"
 
+#include "wire/comm_fields.hpp"
 #include "wire/reader.hpp"
+#include "wire/usage_fields.hpp"
 #include "wire/writer.hpp"
 
 namespace ranktop::wire {
@@ -27,6 +29,25 @@ Result<Message> decode_alone(std::string_view bytes) {
     auto message = reader.take<Message>();
     if (!reader.finished()) return damaged();
     return message;
+}
+
+/// One byte if it equals the one `before`.
+template <typename Value>
+void put_change(Writer& writer, const std::shared_ptr<const Value>& value,
+                const std::shared_ptr<const Value>& before) {
+    const bool same = value == before || (value && before && *value == *before);
+    writer.put(same);
+    if (!same) writer.put(value);
+}
+
+template <typename Value>
+std::shared_ptr<const Value> take_change(Reader& reader, const std::shared_ptr<const Value>& before) {
+    return reader.take<bool>() ? before : reader.take<std::shared_ptr<const Value>>();
+}
+
+const RankSample& sample_at(const Reply& reply, std::size_t index) {
+    static const RankSample none;
+    return index < reply.samples.size() ? reply.samples[index] : none;
 }
 
 }  // namespace
@@ -62,15 +83,17 @@ std::string ReplyEncoder::encode(Reply reply) {
 
     writer_->put(reply.samples.size());
     for (std::size_t i = 0; i < reply.samples.size(); ++i) {
-        const auto& [pid, process] = reply.samples[i];
-        const bool same =
-            i < last_.samples.size() && pid == last_.samples[i].pid && *process == *last_.samples[i].process;
-        writer_->put(same);
-        if (same) continue;
-        writer_->put(pid);
-        writer_->put(*process);
+        const auto& sample = reply.samples[i];
+        const auto& before = sample_at(last_, i);
+        writer_->put(static_cast<unsigned>(sample.pid ^ before.pid));
+        put_change(*writer_, sample.process, before.process);
+        put_change(*writer_, sample.usage, before.usage);
+        put_change(*writer_, sample.comm, before.comm);
     }
     writer_->put(reply.new_sources);
+    put_change(*writer_, reply.gpus, last_.gpus);
+    writer_->put_bytes(std::exchange(reply.profile, {}));
+    writer_->put_bytes(std::exchange(reply.probe, {}));
     last_ = std::move(reply);
     return writer_->take();
 }
@@ -88,16 +111,17 @@ Result<> ReplyDecoder::decode(std::string_view bytes) {
 
     const auto count = reader_->take<std::size_t>();
     for (std::size_t i = 0; i < count && reader_->spend(sizeof(Process)); ++i) {
-        if (!reader_->take<bool>()) {
-            const int pid = reader_->take<int>();
-            reply.samples.push_back({pid, std::make_shared<const Process>(reader_->take<Process>())});
-        } else if (i < last_.samples.size()) {
-            reply.samples.push_back(last_.samples[i]);
-        } else {
-            return damaged();
-        }
+        const auto& before = sample_at(last_, i);
+        reply.samples.push_back({.pid = reader_->take<int>() ^ before.pid,
+                                 .process = take_change(*reader_, before.process),
+                                 .usage = take_change(*reader_, before.usage),
+                                 .comm = take_change(*reader_, before.comm)});
+        if (!reply.samples.back().process) return damaged();
     }
     reader_->get(reply.new_sources);
+    reply.gpus = take_change(*reader_, last_.gpus);
+    reply.profile = reader_->take_bytes();
+    reply.probe = reader_->take_bytes();
     if (!reader_->finished()) return damaged();
     if (!new_sightings) reply.sightings = std::move(last_.sightings);
     last_ = std::move(reply);

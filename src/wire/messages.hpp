@@ -34,6 +34,10 @@ struct Request {
     bool may_stop = true;
     Extras extras;
     std::uint64_t budget_ms = 0;
+    bool want_stacks = true;     ///< Without them a process is only what /proc says of it.
+    std::vector<int> host_pids;  ///< By which a GPU's driver knows the processes of `pids`, in a container.
+    std::string profile;         ///< An order for the profiler, in its own encoding. Empty for none.
+    std::string probe;           ///< Likewise for a report on the environment.
 
     bool operator==(const Request&) const = default;
 };
@@ -41,6 +45,8 @@ struct Request {
 struct RankSample {
     int pid = 0;  ///< As in a sighting.
     std::shared_ptr<const Process> process;
+    std::shared_ptr<const Usage> usage;
+    std::shared_ptr<const Comm> comm;
 };
 
 struct Reply {
@@ -48,6 +54,9 @@ struct Reply {
     std::vector<Sighting> sightings;
     std::vector<RankSample> samples;
     std::vector<std::pair<SourcePlace, SourceLine>> new_sources;
+    std::shared_ptr<const HostGpus> gpus;
+    std::string profile;  ///< The answers to the request's orders, each in its own encoding.
+    std::string probe;
 };
 
 }  // namespace ranktop::wire

@@ -46,6 +46,14 @@ std::uint64_t Reader::get_number() {
     return 0;
 }
 
+std::string Reader::take_bytes() {
+    const auto size = get_number();
+    if (!require(size <= bytes_.size())) return {};
+    std::string bytes(bytes_.substr(0, size));
+    bytes_.remove_prefix(size);
+    return bytes;
+}
+
 void Reader::get(std::string& text) {
     if (const auto number = get_number(); number != 0) {
         if (require(number <= strings_.size()) && spend(strings_[number - 1].size()))

@@ -36,12 +36,12 @@ public:
             value = std::bit_cast<double>(get_number());
         } else if constexpr (std::is_enum_v<Value>) {
             const auto number = get_number();
-            if (require(number <= static_cast<std::uint64_t>(last_value(value))))
+            if (require(number <= static_cast<std::uint64_t>(last_value(value, Listed{}))))
                 value = static_cast<Value>(number);
         } else if constexpr (std::is_scalar_v<Value>) {
             value = static_cast<Value>(get_number());
         } else {
-            std::apply([this](auto&... members) { (get(members), ...); }, fields(value));
+            std::apply([this](auto&... members) { (get(members), ...); }, fields(value, Listed{}));
         }
     }
 
@@ -58,8 +58,14 @@ public:
         --depth_;
     }
 
+    template <typename Value>
+    void get(std::shared_ptr<const Value>& value) {
+        if (take<bool>() && spend(sizeof(Value))) value = std::make_shared<const Value>(take<Value>());
+    }
+
     void get(std::string& text);
     void get(Stack& stack);
+    std::string take_bytes();
 
     /// Accounts for memory that the message makes us allocate. False once that, or anything else, is a fault.
     bool spend(std::size_t bytes);

@@ -15,6 +15,11 @@ bool Writer::put_known(std::unordered_map<Value, std::size_t>& known, const Valu
     return !added;
 }
 
+void Writer::put_bytes(std::string_view bytes) {
+    put_number(bytes.size());
+    bytes_ += bytes;
+}
+
 void Writer::put(const std::string& text) {
     if (put_known(strings_, text)) return;
     put(text.size());

@@ -22,7 +22,7 @@ public:
         } else if constexpr (std::is_scalar_v<Value>) {
             put_number(static_cast<std::uint64_t>(value));
         } else {
-            std::apply([this](const auto&... members) { (put(members), ...); }, fields(value));
+            std::apply([this](const auto&... members) { (put(members), ...); }, fields(value, Listed{}));
         }
     }
 
@@ -37,6 +37,15 @@ public:
         put(values.size());
         for (const auto& value : values) put(value);
     }
+
+    template <typename Value>
+    void put(const std::shared_ptr<const Value>& value) {
+        put(value != nullptr);
+        if (value) put(*value);
+    }
+
+    /// For bytes that will not come again, and so are not remembered.
+    void put_bytes(std::string_view bytes);
 
     void put(const std::string& text);
     void put(const FrameRef& frame);

@@ -29,45 +29,60 @@ std::vector<RankPid> wanted_ranks(const wire::Request& request, const std::vecto
 wire::Reply Agent::answer(const wire::Request& request) {
     const auto deadline = Clock::now() + std::chrono::milliseconds(request.budget_ms);
     wire::Reply reply{.sequence = request.sequence, .sightings = surveyor_.survey(request)};
-    if (!request.keys.empty()) sample(request, deadline, reply);
+    const Task task{request, find_families(request, reply.sightings), deadline};
+    if (!request.keys.empty()) sample(task, reply);
+    comm_.serve(task, reply);
+    usage_.serve(task, reply);
+    profile_.serve(task, reply);
+    probe_.serve(task, reply);
     return reply;
 }
 
-void Agent::sample(const wire::Request& request, Deadline deadline, wire::Reply& reply) {
+std::vector<Family> Agent::find_families(const wire::Request& request,
+                                         const std::vector<Sighting>& sightings) {
+    if (request.keys.empty()) return {};
     std::set<int> rank_pids;
-    for (const auto& sighting : reply.sightings) {
+    for (const auto& sighting : sightings) {
         for (const auto rank : sighting.ranks) rank_pids.insert(rank.pid);
     }
     const auto is_rank = [&](const discover::HostProcess& process) {
         return rank_pids.contains(process.pid());
     };
 
-    // Each rank, followed by its children.
-    const auto ranks = wanted_ranks(request, reply.sightings);
+    std::vector<Family> families;
+    for (const auto rank : wanted_ranks(request, sightings)) {
+        const auto* process = surveyor_.table().find(rank.pid);
+        families.push_back({rank.rank, process, process->descendants(is_rank)});
+    }
+    return families;
+}
+
+void Agent::sample(const Task& task, wire::Reply& reply) {
+    const auto& request = task.request;
+    const auto read_children = [&](const Family& family) {
+        return std::span(family.children)
+            .first(std::min(family.children.size(), request.want_stacks ? max_children_per_rank : 0));
+    };
     std::vector<ProcessId> targets;
-    std::vector<std::size_t> child_counts;
-    for (const auto rank : ranks) {
-        const auto& process = *surveyor_.table().find(rank.pid);
-        auto children = process.descendants(is_rank);
-        children.resize(std::min(children.size(), max_children_per_rank));
-        targets.push_back(process.stat.id());
-        for (const auto* child : children) targets.push_back(child->stat.id());
-        child_counts.push_back(children.size());
+    for (const auto& family : task.families) {
+        targets.push_back(family.process->stat.id());
+        for (const auto* child : read_children(family)) targets.push_back(child->stat.id());
     }
 
-    auto processes =
-        sampler_.sample(targets, {.may_stop = request.may_stop, .extras = request.extras}, deadline);
+    auto processes = sampler_.sample(
+        targets, {.may_stop = request.may_stop, .want_stacks = request.want_stacks, .extras = request.extras},
+        task.deadline);
     if (request.want_source) {
         for (std::size_t i = 0; i < targets.size(); ++i) sources_.want(targets[i], processes[i]);
-        reply.new_sources = sources_.take(std::min(deadline, Clock::now() + source_patience));
+        reply.new_sources = sources_.take(std::min(task.deadline, Clock::now() + source_patience));
     }
     auto next = processes.begin();
-    for (std::size_t i = 0; i < ranks.size(); ++i) {
+    for (const auto& family : task.families) {
         auto process = std::move(*next++);
-        for (std::size_t child = 0; child < child_counts[i]; ++child, ++next) {
+        for (auto left = read_children(family).size(); left > 0; --left, ++next) {
             if (next->state != State::missing) process.children.push_back(std::move(*next));
         }
-        reply.samples.push_back({ranks[i].pid, std::make_shared<const Process>(std::move(process))});
+        reply.samples.push_back({family.process->pid(), std::make_shared<const Process>(std::move(process))});
     }
 }
 

@@ -1,7 +1,11 @@
 #pragma once
 
+#include "node/agent/comm_service.hpp"
+#include "node/agent/probe_service.hpp"
+#include "node/agent/profile_service.hpp"
 #include "node/agent/source_reader.hpp"
 #include "node/agent/surveyor.hpp"
+#include "node/agent/usage_service.hpp"
 #include "node/sample/sampler.hpp"
 #include "wire/messages.hpp"
 
@@ -15,11 +19,16 @@ public:
     wire::Reply answer(const wire::Request& request);
 
 private:
-    void sample(const wire::Request& request, Deadline deadline, wire::Reply& reply);
+    std::vector<Family> find_families(const wire::Request& request, const std::vector<Sighting>& sightings);
+    void sample(const Task& task, wire::Reply& reply);
 
     Surveyor surveyor_;
     Sampler sampler_;
     SourceReader sources_;
+    UsageService usage_;
+    CommService comm_;
+    ProfileService profile_;
+    ProbeService probe_;
 };
 
 }  // namespace ranktop::agent

@@ -99,9 +99,9 @@ public:
 private:
     void read_claimed(ProcessId id, const std::shared_ptr<Claim>& claim) {
         auto status = claim->reader().read_status();
-        const bool has_ended = status.error.has_value();
-        post(id, as_blocked(std::move(status)));
-        if (has_ended) return;
+        const bool is_all = status.error || !options_.want_stacks;
+        post(id, is_all ? std::move(status) : as_blocked(std::move(status)));
+        if (is_all) return;
         post(id, claim->reader().read_quiet_threads(options_.extras));
         if (!claim->reader().has_running_threads()) return;
         crew_->add_with_thread([round = shared_from_this(), id, claim] {

@@ -12,6 +12,7 @@ namespace ranktop {
 
 struct SampleOptions {
     bool may_stop = true;  ///< Whether a running thread may be stopped for a moment to get an exact stack.
+    bool want_stacks = true;
     Extras extras;
 };
 

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "analysis/companions.hpp"
-#include "view/json/json_writer.hpp"
+#include "base/json_writer.hpp"
 
 namespace ranktop {
 namespace {

@@ -6,8 +6,8 @@
 #include <rapidcheck.h>
 
 #include "analysis/made_up_jobs.hpp"
+#include "base/json_writer.hpp"
 #include "base/unicode.hpp"
-#include "view/json/json_writer.hpp"
 
 namespace ranktop {
 namespace {

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/rank_set.hpp"
+
+// What a rank's communication libraries hold in memory. Ranks are numbered as in the job. Text is untrusted.
+namespace ranktop {
+
+/// An entry of PyTorch's flight recorder.
+struct Collective {
+    std::uint64_t number = 0;  ///< The same on all ranks of its group for the same collective.
+    std::string operation;     ///< Without the back end: `all_reduce`, `barrier`, `send`.
+    std::string sizes;         ///< Of its inputs and their type, to compare and to show: `float32[4, 8]`.
+    std::optional<int> peer;   ///< Of a send or a receive.
+    std::optional<int> root;
+
+    bool operator==(const Collective&) const = default;
+};
+
+struct ProcessGroup {
+    std::string name;                     ///< The same on all its ranks: `0` for the default group.
+    std::string description;              ///< `default_pg`, `mesh_dp`.
+    std::vector<RankSet::Range> members;  ///< Empty when unknown.
+    std::uint64_t started = 0;            ///< The number of its newest collective.
+    std::uint64_t finished = 0;           ///< The number of its newest collective that is done.
+    std::vector<Collective> open;         ///< The oldest few that are not done, oldest first.
+    std::optional<Collective> last;       ///< The newest that is done.
+
+    bool operator==(const ProcessGroup&) const = default;
+};
+
+/// A request of MPI, or a send or receive of gloo, that has not completed.
+struct PendingMessage {
+    bool is_send = false;
+    std::optional<int> peer;  ///< Absent for any source, and where it is unknown.
+    bool any_source = false;
+    std::optional<int> tag;    ///< Absent for any tag, and within a collective.
+    std::string collective;    ///< The one that it is a step of: `allreduce`. Empty for the program's own.
+    std::string communicator;  ///< The same on all its ranks: `MPI_COMM_WORLD`, `3`.
+    std::vector<RankSet::Range> members;  ///< Of that. Empty when unknown.
+    std::optional<std::uint64_t> bytes;
+
+    bool operator==(const PendingMessage&) const = default;
+};
+
+struct Comm {
+    std::vector<ProcessGroup> groups;
+    std::vector<PendingMessage> pending;
+    /// Messages that have arrived and that no receive has matched. `peer` is the sender.
+    std::vector<PendingMessage> unmatched;
+    /// Changes when this rank has sent or received a message, and stays the same while it only waits.
+    std::optional<std::uint64_t> traffic;
+    std::vector<std::string> gaps;  ///< What is there and could not be read, and why.
+
+    bool operator==(const Comm&) const = default;
+};
+
+}  // namespace ranktop

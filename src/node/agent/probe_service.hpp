@@ -1,0 +1,12 @@
+#pragma once
+
+#include "node/agent/task.hpp"
+
+namespace ranktop::agent {
+
+class ProbeService {
+public:
+    void serve(const Task& /*task*/, wire::Reply& /*reply*/) {}
+};
+
+}  // namespace ranktop::agent
