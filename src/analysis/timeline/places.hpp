@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "model/snapshot.hpp"
+
+namespace ranktop {
+
+/// What says where a thread is over time: its Python frames, or without any the steady part of its stack.
+Stack place_stack(const Stack& stack);
+
+/// Follows where each rank is from one snapshot to the next. A place is a number that stands for the
+/// `place_stack` of its leading thread or, for a rank that has none, for its state.
+class Places {
+public:
+    struct OfRank {
+        int rank = 0;
+        std::uint64_t place = 0;
+        bool moved = false;  ///< False the first time that the rank is seen.
+    };
+
+    /// In the order of the snapshot's ranks. Valid until the next call.
+    std::span<const OfRank> advance(const Snapshot& snapshot);
+
+private:
+    std::uint64_t place_of(const Process& process);
+
+    std::unordered_map<Stack, std::uint64_t> known_;
+    std::vector<OfRank> now_, before_;
+};
+
+/// How many ranks are outside the largest set that is at one place.
+int count_apart(std::span<const Places::OfRank> places);
+
+/// Folds `part` into a hash of a sequence.
+std::uint64_t extend_hash(std::uint64_t hash, std::uint64_t part);
+
+}  // namespace ranktop
