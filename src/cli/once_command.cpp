@@ -67,7 +67,8 @@ Exits with 0 if any rank was read, and otherwise with 1.)";
             .help = "Print one snapshot of a job's stacks",
             .examples = examples,
             .shared = {Shared::ranks, Shared::stacks, Shared::choice},
-            .flags = {{"--repeat", "N", "Print N snapshots, --refresh apart; as JSON, one per line"}},
+            .flags = {{"--repeat", "N", "Print N snapshots, --refresh apart; as JSON, one per line"},
+                      {"--evidence", "", "In JSON, add all that 'why' judges from"}},
             .run = run_once};
 }
 

@@ -76,9 +76,10 @@ void apply_switches(const Arguments& typed, Options& options) {
     options.may_stop = !typed.has("--no-stop");
     options.sudo = typed.has("--sudo");
     options.extras = {.native = typed.has("--native"),
-                      .locals = typed.has("--locals") || typed.has("--strings"),
+                      .locals = typed.has("--locals") || typed.has("--strings") || typed.has("--evidence"),
                       .strings = typed.has("--strings"),
-                      .tasks = typed.has("--tasks")};
+                      .tasks = typed.has("--tasks"),
+                      .evidence = typed.has("--evidence")};
 }
 
 }  // namespace

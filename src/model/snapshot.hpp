@@ -48,6 +48,9 @@ struct SourceLine {
     std::string text;  ///< Without indentation.
     bool edited =
         false;  ///< The file changed after the process started, so this may not be the line that runs.
+    std::vector<std::string>
+        blocks;                     ///< The headers of the blocks around it in its function, innermost first.
+    std::vector<std::string> loop;  ///< The lines of the innermost loop that it is part of, if that is short.
 
     bool operator==(const SourceLine&) const = default;
 };

@@ -33,7 +33,7 @@ constexpr std::array<Wording, static_cast<std::size_t>(Wait::Kind::call) + 1> wo
     {"connect", "connecting a socket", "connecting to "},
     {"accept", "waiting for a connection", "waiting for a connection at "},
     {"sleep", "sleeping"},
-    {"lock", "waiting on a lock or a condition"},
+    {"lock", "waiting on a lock or a condition", "", ", held by thread "},
     {"poll", "waiting for input on any of several descriptors"},
     {"signal", "waiting for a signal"},
     {"call", "in a system call", "in the system call "},

@@ -18,7 +18,7 @@ RANKTOP_FIELDS(Raised, type, message, stack, uncaught)
 RANKTOP_FIELDS(Process, pid, state, error, rss_bytes, command, python_version, threads, children, tasks,
                raised)
 RANKTOP_FIELDS(SourcePlace, file, line)
-RANKTOP_FIELDS(SourceLine, text, edited)
+RANKTOP_FIELDS(SourceLine, text, edited, blocks, loop)
 RANKTOP_FIELDS(Source, place, line)
 RANKTOP_FIELDS(HostIdentity, name, machine, addresses)
 RANKTOP_FIELDS(RankSet::Range, first, last)

@@ -9,13 +9,13 @@
 
 #include "base/fd.hpp"
 #include "base/text.hpp"
+#include "node/agent/source_blocks.hpp"
 #include "node/procfs/start_time.hpp"
 
 namespace ranktop::agent {
 namespace {
 
 constexpr std::size_t max_file_size = std::size_t{4} << 20;
-constexpr std::size_t max_line_length = 400;
 constexpr std::size_t max_lines_remembered = 20'000;
 constexpr std::size_t max_stacks_remembered = 1'000;
 
@@ -48,8 +48,9 @@ SourceReader::Found read_lines(std::vector<std::pair<SourcePlace, ProcessId>> wa
             lines = split(source.text, '\n');
         }
         if (place.line < 1 || static_cast<std::size_t>(place.line) > lines.size()) continue;
-        const auto text = trim(lines[place.line - 1]).substr(0, max_line_length);
-        if (!text.empty()) found.emplace_back(place, SourceLine{std::string(text), source.edited});
+        auto line = line_in_context(lines, place.line - 1);
+        line.edited = source.edited;
+        if (!line.text.empty()) found.emplace_back(place, std::move(line));
     }
     return found;
 }
@@ -65,14 +66,16 @@ struct SourceReader::Batch {
 void SourceReader::want(ProcessId id, const Process& process) {
     if (asked_.size() > max_lines_remembered && !running_) asked_.clear();
     if (stacks_seen_.size() > max_stacks_remembered) stacks_seen_.clear();
-    for (const auto& thread : process.threads) {
-        if (!stacks_seen_.insert(thread.stack).second) continue;
-        for (const auto& frame : thread.stack.frames()) {
+    const auto want_lines_of = [&](const Stack& stack) {
+        if (!stacks_seen_.insert(stack).second) return;
+        for (const auto& frame : stack.frames()) {
             if (!frame->line || !frame->file.starts_with('/')) continue;
             SourcePlace place{frame->file, *frame->line};
             if (asked_.insert(place).second) waiting_.emplace_back(std::move(place), id);
         }
-    }
+    };
+    for (const auto& thread : process.threads) want_lines_of(thread.stack);
+    if (process.raised) want_lines_of(process.raised->stack);
 }
 
 SourceReader::Found SourceReader::take(Deadline deadline) {

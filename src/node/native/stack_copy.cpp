@@ -59,6 +59,16 @@ std::optional<std::uint64_t> StackCopy::word(Address address) {
     return std::nullopt;
 }
 
+std::string_view StackCopy::bytes_of(AddressRange range) const {
+    for (const auto& piece : pieces_) {
+        const auto offset = range.start - piece.start;
+        if (offset >= piece.size) continue;
+        return {reinterpret_cast<const char*>(&piece.bytes[offset]),
+                std::min(range.end - range.start, piece.size - offset)};
+    }
+    return {};
+}
+
 bool StackCopy::finish(bool fell_short) {
     const Address start = lacking_.value_or(0) & ~(page_size - 1);
     bool may_grow = fell_short && lacking_ && pieces_.size() < max_pieces;

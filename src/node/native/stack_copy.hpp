@@ -19,6 +19,8 @@ public:
     void take(target::Memory& memory, const AddressSpace& space, Address stack_pointer);
 
     std::optional<std::uint64_t> word(Address address);
+    /// As much of the range as was copied.
+    [[nodiscard]] std::string_view bytes_of(AddressRange range) const;
 
     /// Ends the use of a copy. True if it `fell_short` for lack of a word that the next copy will have.
     bool finish(bool fell_short);

@@ -111,6 +111,7 @@ private:
         const auto code = space_.find(position.instruction());
         if (!code) return cut(trace, "the stack leads to no code");
         Call& call = trace.calls.emplace_back(*code, position.is_caller);
+        call.registers_hash = target::hash_of_variables(position.registers, position.is_caller);
         if (!code->module) return cut(trace, "generated code has no unwind information");
         const auto rule = code->module->rule_at(code->address);
         if (!rule && code->module->image().entry_point_near(code->address)) return false;

@@ -12,7 +12,8 @@ struct Call {
     CodePlace code;         ///< Within the instruction at work: the call itself, in a caller.
     bool is_caller = true;  ///< False for the innermost frame, and for one that a signal interrupted.
     bool is_fragment = false;
-    AddressRange frame;  ///< Its part of the stack. Empty if that is not known.
+    AddressRange frame;                ///< Its part of the stack. Empty if that is not known.
+    std::uint64_t registers_hash = 0;  ///< Of those that hold its variables.
 
     [[nodiscard]] std::string function() const;
     /// Outermost first, as there are several where calls were inlined.

@@ -32,6 +32,8 @@ struct Layout {
     int gil_locked, gil_holder;
     int thread_next, thread_interpreter, thread_frame, thread_handle, thread_native_id, thread_attachment;
     int interpreter_tasks, thread_tasks;
+    int thread_handling, handling_value, exception_arguments, exception_traceback;
+    int traceback_next, traceback_frame, traceback_instruction, frame_object_frame;
     int cframe_frame;
     int frame_previous, frame_code, frame_instruction, frame_owner, frame_is_entry, frame_bytecode_copy;
     int frame_globals, frame_namespace, frame_slots, frame_state;

@@ -40,6 +40,7 @@ Process ProcessReader::read_quiet_threads(const Extras& extras) {
     }
     stacks_->read_quiet_threads(extras);
     tasks_ = extras.tasks ? stacks_->read_async_tasks() : std::vector<AsyncTask>{};
+    raised_ = extras.evidence ? stacks_->read_raised() : std::nullopt;
     return outcome();
 }
 
@@ -126,6 +127,7 @@ Process ProcessReader::outcome() {
     auto process = outline();
     process.threads = stacks_->threads();
     process.tasks = tasks_;
+    process.raised = raised_;
     waits_.explain(view(), *memory_, process.threads);
     // What is merely not there yet, or any more, needs no word beside the native stack.
     if (python_problem_ && python_problem_->code != EAGAIN && !process.threads.empty())

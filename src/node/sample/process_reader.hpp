@@ -53,6 +53,7 @@ private:
     std::optional<StackReader> stacks_;
     wait::WaitReader waits_;
     std::vector<AsyncTask> tasks_;
+    std::optional<Raised> raised_;
     std::optional<Error> python_problem_;                  ///< Why a Python that is there cannot be read.
     std::optional<std::string> code_size_without_python_;  ///< Loading a libpython would change it.
     Deadline search_again_;  ///< In any case, since a library may have been half loaded.

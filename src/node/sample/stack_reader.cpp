@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "node/python/async_tasks.hpp"
+#include "node/python/exceptions.hpp"
 
 namespace ranktop::sample {
 namespace {
@@ -99,6 +100,7 @@ std::vector<Thread> StackReader::threads() const {
             if (reader.task()) thread.tid = reader.task()->tid();
             thread.main = thread.tid == main_tid_;
             thread.variables = reader.variables();
+            thread.digest = reader.digest();
             threads.insert(thread.main ? threads.begin() : threads.end(), std::move(thread));
         }
     }
@@ -115,6 +117,21 @@ std::vector<AsyncTask> StackReader::read_async_tasks() {
         tasks.push_back(
             {.name = std::move(name), .stack = process_.stack_of(trace), .gap = std::move(trace.gap)});
     return tasks;
+}
+
+std::optional<Raised> StackReader::read_raised() {
+    if (!process_.runtime) return std::nullopt;
+    const auto main = std::ranges::find_if(python_threads_, [this](const Watched& thread) {
+        return thread.reader.task() && thread.reader.task()->tid() == main_tid_;
+    });
+    auto exception =
+        python::read_exception(process_.memory, *process_.runtime,
+                               main == python_threads_.end() ? 0 : main->reader.states().front().address);
+    if (!exception) return std::nullopt;
+    // These frames were not read under a proof, so their code must not be remembered.
+    process_.paths.resolve(process_.directory, exception->trace.codes);
+    return Raised{std::move(exception->type), std::move(exception->message),
+                  process_.frames.stack_of(exception->trace), exception->uncaught};
 }
 
 std::optional<StackReader::Watched> StackReader::watch(target::PageCache& memory, const ThreadState& state,
@@ -162,7 +179,8 @@ void StackReader::list_native_threads(const Extras& extras) {
     if (main_tid_ == 0)
         std::erase_if(native_threads_, [](const auto& thread) { return thread.reader.task()->has_ended(); });
     for (auto& thread : native_threads_) {
-        if (!thread.reader.begin({}, {.native = true})) thread.name = thread.reader.task()->name();
+        if (!thread.reader.begin({}, {.native = true, .evidence = extras.evidence}))
+            thread.name = thread.reader.task()->name();
     }
 }
 

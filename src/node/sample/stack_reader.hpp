@@ -34,6 +34,7 @@ public:
     [[nodiscard]] std::vector<Thread> threads() const;
 
     std::vector<AsyncTask> read_async_tasks();
+    std::optional<Raised> read_raised();
 
 private:
     struct Watched {

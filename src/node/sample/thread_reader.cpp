@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "node/native/digest.hpp"
 #include "node/python/variables.hpp"
 #include "node/sample/interleave.hpp"
 
@@ -41,7 +42,7 @@ bool ThreadReader::begin(std::vector<python::ThreadState> states, const Extras& 
         return true;
     states_ = std::move(states);
     extras_ = extras;
-    wants_native_ = extras.native || states_.empty();
+    wants_native_ = extras.native || extras.evidence || states_.empty();
     resting_mark_.reset();
     variables_.clear();
     is_read_ = false;
@@ -180,7 +181,7 @@ ThreadReader::Copy ThreadReader::copy(std::optional<target::Registers> registers
     memory.prefetch(pages_);
     made.trace = python::trace_thread(memory, *process_->runtime, states_, process_->known_codes,
                                       registers ? python::Anchoring::on : python::Anchoring::off);
-    if (extras_.locals)
+    if (extras_.locals || extras_.evidence)
         made.variables = python::read_variables(memory, *process_->runtime, made.trace, extras_);
     pages_ = memory.used_pages();
     return made;
@@ -192,8 +193,12 @@ bool ThreadReader::accept(Copy& copy) {
         return false;
     }
     native::Backtrace backtrace;
+    digest_.reset();
     if (copy.registers) {
         backtrace = native::unwind(*copy.registers, native_stack_, process_->space);
+        if (extras_.evidence)
+            digest_ = native::digest_of(backtrace, native_stack_,
+                                        states_.empty() ? native::Driver::native : native::Driver::python);
         if (native_stack_.finish(!backtrace.gap.empty())) {
             // The stack's mapping may be newer than what is known of it.
             process_->space.update_ends();

@@ -64,6 +64,7 @@ public:
     [[nodiscard]] Stack stack() const { return is_read_ ? stack_ : Stack{}; }
     [[nodiscard]] const std::string& gap() const { return gap_; }
     [[nodiscard]] const std::vector<Variable>& variables() const { return variables_; }
+    [[nodiscard]] std::optional<std::uint32_t> digest() const { return is_read_ ? digest_ : std::nullopt; }
 
 private:
     /// All of one moment.
@@ -96,6 +97,7 @@ private:
     Stack stack_;
     std::string gap_;
     std::vector<Variable> variables_;
+    std::optional<std::uint32_t> digest_;
     std::string obstacle_;  ///< Why a running thread could not be held.
     bool wants_native_ = false;
     bool has_native_ = false;

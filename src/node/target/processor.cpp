@@ -163,4 +163,16 @@ void restart_interrupted_call(int, const user_regs_struct&) {}
 
 #endif
 
+std::uint64_t hash_of_variables(const Registers& registers, bool is_caller) {
+    constexpr unsigned preserved =
+        1U << 3 | 1U << Registers::frame_pointer | 0xf000U;  // rbx, rbp, r12 to r15.
+    std::uint64_t hash = 0;
+    for (std::size_t number = 0; number < Registers::program_counter; ++number) {
+        if (is_caller && (preserved >> number & 1) == 0) continue;
+        hash = (hash ^ registers.get(number).value_or(0)) * 0x9e3779b97f4a7c15;
+        hash ^= hash >> 29;
+    }
+    return hash;
+}
+
 }  // namespace ranktop::target

@@ -37,6 +37,10 @@ inline constexpr std::size_t max_call_size = 7;
 Registers registers_of(const user_regs_struct& stopped);
 Registers registers_of(const procfs::BlockedCall& blocked);
 
+/// A hash of the registers in which a function keeps its variables. A caller has only those that calls
+/// preserve.
+std::uint64_t hash_of_variables(const Registers& registers, bool is_caller);
+
 /// Whether the kernel takes this system call up again after a stop, with what is left of its timeout.
 bool resumes_after_stop(long call);
 

@@ -1,5 +1,6 @@
 #include "node/wait/wait_reader.hpp"
 
+#include <linux/futex.h>
 #include <netinet/in.h>
 #include <poll.h>
 #include <sys/wait.h>
@@ -53,7 +54,7 @@ public:
             case Action::select_nanoseconds: return select(1e-9);
             case Action::poll: return poll();
             case Action::poll_many: return {.kind = Kind::poll};
-            case Action::futex: return {.kind = Kind::lock};
+            case Action::futex: return {.kind = Kind::lock, .pid = mutex_owner()};
             case Action::await_signal: return {.kind = Kind::signal};
             case Action::resume: return resumed();
             default: break;
@@ -127,6 +128,23 @@ private:
         return lock_holder(read_file("/proc/locks", std::size_t{16} << 20).value_or(""), process_.pid());
     }
 
+    /// glibc's waiters for a mutex expect its first word to be 2, and the holder's id follows.
+    std::optional<int> mutex_owner() {
+        struct Mutex {
+            int lock, count, owner, users, kind;
+        };
+        constexpr int contended = 2;
+        constexpr int max_pid = 1 << 22;
+        constexpr int all_kind_bits = 0x3ff;
+        if ((number(1) & FUTEX_CMD_MASK) != FUTEX_WAIT || number(2) != contended) return std::nullopt;
+        const auto mutex = memory_.get<Mutex>(call_.arguments[0]);
+        const bool is_mutex = mutex && mutex->lock == contended && mutex->owner > 0 &&
+                              mutex->owner <= max_pid && mutex->users > 0 && mutex->users < max_pid &&
+                              (mutex->kind & ~all_kind_bits) == 0;
+        if (!is_mutex || procfs::inner_id(process_, process_.pid()) != process_.pid()) return std::nullopt;
+        return mutex->owner;
+    }
+
     std::string destination() {
         const auto address = memory_.get<sockaddr_in6>(call_.arguments[1]);
         if (!address) return {};
@@ -180,7 +198,7 @@ private:
     Wait resumed() {
         const auto function = kernel_function();
         if (function.contains("nanosleep")) return {.kind = Kind::sleep};
-        if (function.contains("futex")) return {.kind = Kind::lock};
+        if (function.contains("futex")) return {.kind = Kind::lock, .pid = mutex_owner()};
         return function.contains("poll") ? poll() : Wait{.kind = Kind::call};
     }
 

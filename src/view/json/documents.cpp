@@ -5,6 +5,7 @@
 
 #include "analysis/companions.hpp"
 #include "base/json_writer.hpp"
+#include "view/json/evidence_json.hpp"
 
 namespace ranktop {
 namespace {
@@ -161,6 +162,18 @@ private:
         json_.close_object();
     }
 
+    void write_raised(const std::optional<Raised>& raised) {
+        if (!raised) {
+            json_.key("raised").null();
+            return;
+        }
+        json_.key("raised").open_object().key("type").string(raised->type);
+        json_.key("message").string(raised->message);
+        json_.key("uncaught").value(raised->uncaught);
+        write_frames(raised->stack);
+        json_.close_object();
+    }
+
     void write_thread(const Thread& thread) {
         json_.open_object();
         json_.key("tid").value(thread.tid);
@@ -170,6 +183,7 @@ private:
         json_.key("gap").string_or_null(thread.gap);
         write_wait(json_.key("wait"), thread.wait);
         write_frames(thread.stack);
+        if (snapshot_.extras.evidence) json_.key("digest").value(thread.digest);
         if (snapshot_.extras.locals) write_variables(json_.key("variables"), thread);
         json_.close_object();
     }
@@ -184,6 +198,7 @@ private:
         json_.key("threads").open_array();
         for (const auto& thread : process.threads) write_thread(thread);
         json_.close_array();
+        if (snapshot_.extras.evidence) write_raised(process.raised);
         if (!snapshot_.extras.tasks) return;
         json_.key("tasks").open_array();
         for (const auto& task : process.tasks) write_task(task);
@@ -196,6 +211,7 @@ private:
         json_.key("host").string_or_null(rank.host);
         json_.key("still_seconds").seconds(to_seconds(rank.still_for));
         write_process_fields(*rank.process);
+        if (snapshot_.extras.evidence) write_evidence(json_, rank);
         json_.key("children").open_array();
         for (const auto& child : rank.process->children) {
             json_.open_object();
