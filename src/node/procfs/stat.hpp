@@ -18,6 +18,9 @@ struct Stat {
     std::uint64_t flags = 0;
     std::uint64_t cpu_ticks = 0;
     std::uint64_t user_ticks = 0;  ///< The part of those spent outside the kernel.
+    std::uint64_t page_faults = 0;
+    std::uint64_t major_faults = 0;
+    std::uint64_t reaped_ticks = 0, reaped_faults = 0;  ///< Of the children that it has waited for.
     int thread_count = 0;
     std::uint64_t start_time = 0;
     std::uint64_t rss_pages = 0;

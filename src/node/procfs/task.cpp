@@ -17,13 +17,6 @@ constexpr std::size_t state_field = 3;
 constexpr std::size_t processor_field = 39;
 constexpr std::size_t policy_field = 41;
 
-/// Descriptors from this number on are not kept, so that thousands of threads leave room for other files.
-int descriptor_budget() {
-    rlimit limit{};
-    ::getrlimit(RLIMIT_NOFILE, &limit);
-    return static_cast<int>(std::min<rlim_t>(limit.rlim_cur / 2, 4000));
-}
-
 std::string_view stat_field(std::string_view stat, std::size_t number) {
     const auto fields = split_words(stat.substr(stat.rfind(')') + 1));
     return number - state_field < fields.size() ? fields[number - state_field] : std::string_view{};
@@ -123,6 +116,12 @@ std::string reread(const Fd& file) {
     std::array<char, 2048> buffer;
     const ssize_t size = ::pread(file.get(), buffer.data(), buffer.size(), 0);
     return {buffer.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0))};
+}
+
+int descriptor_budget() {
+    rlimit limit{};
+    ::getrlimit(RLIMIT_NOFILE, &limit);
+    return static_cast<int>(std::min<rlim_t>(limit.rlim_cur / 2, 4000));
 }
 
 void reserve_descriptors() {

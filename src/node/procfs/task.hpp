@@ -76,6 +76,9 @@ std::string_view status_field(std::string_view status, std::string_view key);
 /// Reads a small file of /proc that is kept open, afresh and in one call. Empty on failure.
 std::string reread(const Fd& file);
 
+/// Descriptors from this number on are not kept, so that thousands of threads leave room for other files.
+int descriptor_budget();
+
 /// Call before starting threads. Once a process has several, each doubling of its descriptor table waits
 /// for every CPU, which takes longer than reading a whole host.
 void reserve_descriptors();
