@@ -4,26 +4,10 @@
 #include <cctype>
 #include <string_view>
 
-#include "base/text.hpp"
+#include "base/word_patterns.hpp"
 
 namespace ranktop {
 namespace {
-
-/// Words with spaces between them. One that ends in `*` stands for all that begin so.
-class Patterns {
-public:
-    explicit Patterns(std::string_view words) : words_(split_words(words)) {}
-
-    [[nodiscard]] bool match(std::string_view text) const {
-        return std::ranges::any_of(words_, [&](std::string_view word) {
-            if (text.empty() || text.front() != word.front()) return false;
-            return word.ends_with('*') ? text.starts_with(word.substr(0, word.size() - 1)) : text == word;
-        });
-    }
-
-private:
-    std::vector<std::string_view> words_;
-};
 
 /// `libmpi` for `/usr/lib/libmpi.so.40`, and for `libmpi-3f2a.so` as a wheel renames it.
 std::string_view stem_of(std::string_view library) {

@@ -29,7 +29,7 @@ std::vector<RankPid> wanted_ranks(const wire::Request& request, const std::vecto
 wire::Reply Agent::answer(const wire::Request& request) {
     const auto deadline = Clock::now() + std::chrono::milliseconds(request.budget_ms);
     wire::Reply reply{.sequence = request.sequence, .sightings = surveyor_.survey(request)};
-    const Task task{request, find_families(request, reply.sightings), deadline};
+    const Task task{request, find_families(request, reply.sightings), deadline, surveyor_.table()};
     if (!request.keys.empty()) sample(task, reply);
     comm_.serve(task, reply);
     usage_.serve(task, reply);

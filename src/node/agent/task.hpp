@@ -20,6 +20,7 @@ struct Task {
     const wire::Request& request;
     std::vector<Family> families;  ///< Empty when no job is chosen.
     Deadline deadline;
+    const discover::ProcessTable& table;
 };
 
 }  // namespace ranktop::agent
