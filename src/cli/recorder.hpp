@@ -27,6 +27,8 @@ public:
     /// The destructor does this too, but cannot say if it fails.
     Result<> close() { return writer_.close(); }
 
+    std::optional<Error> take_warning() { return writer_.take_warning(); }
+
     [[nodiscard]] const store::Writer& file() const { return writer_; }
     /// How many it has appended.
     [[nodiscard]] std::size_t samples() const { return samples_; }

@@ -34,6 +34,9 @@ public:
     /// Completes the index, and waits for the disk.
     Result<> close();
 
+    /// Why old samples could not be dropped, once. Recording goes on, and it is tried again.
+    std::optional<Error> take_warning();
+
     [[nodiscard]] const std::string& path() const;
     [[nodiscard]] std::uint64_t bytes() const;
     /// How many samples the file held when it was opened.

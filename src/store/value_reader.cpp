@@ -1,0 +1,41 @@
+#include "store/value_reader.hpp"
+
+namespace ranktop::store {
+
+bool ValueReader::begin_line(JsonValue line) {
+    // The tables last for the whole segment, so they count against every line of it.
+    charged_ = table_bytes_;
+    for (const auto json : line["frames"].items()) {
+        Frame frame;
+        if (!charge(sizeof(frame)) || !read_record(json, frame)) return false;
+        frames_.emplace_back(std::move(frame));
+    }
+    for (const auto json : line["stacks"].items()) {
+        if (!add_stack(json)) return false;
+    }
+    for (const auto json : line["variables"].items()) {
+        if (!charge(sizeof(Variable)) || !read_record(json, variables_.emplace_back())) return false;
+    }
+    table_bytes_ = charged_;
+    return true;
+}
+
+bool ValueReader::add_stack(JsonValue json) {
+    Stack base;
+    if (!read(json["from"], base)) return false;
+    const auto kept = json["keep"].natural().value_or(0);
+    const auto added = json["frames"].items();
+    if (kept > base.frames().size() || !charge((kept + added.size() + 1) * sizeof(FrameRef))) return false;
+    std::vector<FrameRef> frames;
+    frames.reserve(kept + added.size());
+    std::ranges::copy(base.frames().first(kept), std::back_inserter(frames));
+    for (const auto number : added) {
+        const auto index = number.natural().value_or(frames_.size());
+        if (index >= frames_.size()) return false;
+        frames.push_back(frames_[index]);
+    }
+    stacks_.emplace_back(std::move(frames));
+    return true;
+}
+
+}  // namespace ranktop::store
