@@ -16,7 +16,7 @@ struct Collective {
     std::string operation;     ///< Without the back end: `all_reduce`, `barrier`, `send`.
     std::string sizes;         ///< Of its inputs and their type, to compare and to show: `float32[4, 8]`.
     std::optional<int> peer;   ///< Of a send or a receive.
-    std::optional<int> root;
+    std::optional<int> root;   ///< Known only while it is open, and only for gloo.
 
     bool operator==(const Collective&) const = default;
 };
@@ -34,7 +34,7 @@ struct ProcessGroup {
     bool operator==(const ProcessGroup&) const = default;
 };
 
-/// A request of MPI, or a send or receive of gloo, that has not completed.
+/// A request of MPI, or a send or receive of gloo or NCCL, that has not completed.
 struct PendingMessage {
     bool is_send = false;
     std::optional<int> peer;  ///< Absent for any source, and where it is unknown.

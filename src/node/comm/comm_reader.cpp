@@ -3,8 +3,10 @@
 #include <bit>
 
 #include "base/text.hpp"
+#include "node/comm/gloo_backend.hpp"
 #include "node/comm/message_list.hpp"
 #include "node/comm/open_mpi.hpp"
+#include "node/comm/torch.hpp"
 
 namespace ranktop::comm {
 namespace {
@@ -45,9 +47,12 @@ void CommReader::follow_libraries() {
 
 std::unique_ptr<Source> CommReader::open(const procfs::MappedFile& mapped) {
     const auto name = base_name(mapped.path);
+    if (name.starts_with("libtorch_cpu.so"))
+        return gloo_source(process_, libraries_->open(process_, *memory_, mapped, gloo::type_names));
+    if (name.starts_with("libtorch_cuda.so") || name.starts_with("libtorch_hip.so"))
+        return nccl_source(process_, libraries_->open(process_, *memory_, mapped, {}));
     if (!name.starts_with("libmpi")) return nullptr;
     const auto library = libraries_->open(process_, *memory_, mapped, open_mpi::export_names);
-    if (std::ranges::find(files_, library.file) == files_.end()) files_.push_back(library.file);
     std::array<Address, open_mpi::export_names.size()> exports{};
     for (std::size_t i = 0; i < exports.size(); ++i) exports[i] = library.exported(i);
     if (exports.front() == 0) return nullptr;

@@ -30,7 +30,6 @@ private:
     std::optional<TouchedMemory> memory_;
     std::string size_of_libraries_;
     std::map<std::pair<Address, std::uint64_t>, std::unique_ptr<Source>> sources_;  ///< By start and inode.
-    std::vector<std::shared_ptr<LibraryFile>> files_;
 };
 
 }  // namespace ranktop::comm

@@ -13,6 +13,8 @@ namespace ranktop::comm {
 using target::Address;
 using target::Memory;
 
+inline constexpr std::size_t word = sizeof(Address);
+
 inline void fill(Memory& memory, std::span<const target::Transfer> transfers) {
     while (!transfers.empty()) {
         const auto done = memory.read(transfers);
@@ -61,9 +63,9 @@ T field(std::span<const std::byte> bytes, std::size_t offset) {
     return value;
 }
 
-/// Whether a word could be the address of an object in a process.
-constexpr bool is_pointer(Address word) {
-    return word >= 0x10000 && word < Address{1} << 56 && word % sizeof(Address) == 0;
+/// Whether a value could be the address of an object in a process.
+constexpr bool is_pointer(Address value) {
+    return value >= 0x10000 && value < Address{1} << 56 && value % word == 0;
 }
 
 }  // namespace ranktop::comm

@@ -9,6 +9,7 @@ namespace ranktop::comm {
 namespace {
 
 constexpr std::size_t max_segments = 64;
+constexpr std::size_t max_files = 1024;
 
 std::vector<Elf64_Phdr> loaded_segments(Memory& memory, Address start) {
     const auto header = fetch<Elf64_Ehdr>(memory, start);
@@ -79,14 +80,15 @@ Library Libraries::open(const procfs::ProcessDir& process, Memory& memory, const
         return {mapped.start, describe(memory, mapped.start, names)};
     {
         const std::scoped_lock lock(mutex_);
-        if (auto known = files_[*identity].lock()) return {mapped.start, std::move(known)};
+        if (const auto known = files_.find(*identity); known != files_.end())
+            return {mapped.start, known->second};
     }
     auto file = Fd::open("root" + mapped.path, O_RDONLY | O_NONBLOCK, process.descriptor());
     if (!file) return {mapped.start, describe(memory, mapped.start, names)};
     FileImage image(std::move(*file), mapped.start);
     auto described = describe(image, mapped.start, names);
     const std::scoped_lock lock(mutex_);
-    std::erase_if(files_, [](const auto& entry) { return entry.second.expired(); });
+    if (files_.size() >= max_files) files_.clear();
     files_[*identity] = described;
     return {mapped.start, std::move(described)};
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <map>
 #include <memory>
@@ -18,7 +19,7 @@ struct LibraryFile {
     std::vector<Address> exports;  ///< One for each name that was asked for. Null if it is not exported.
     Address variables_start = 0;   ///< Of those that start as zero.
     Address variables_end = 0;
-    std::atomic<Address> learnt_variable = 0;  ///< One without a symbol, once a search of any rank found it.
+    std::array<std::atomic<Address>, 2> learnt{};  ///< See `HiddenVariable`.
 };
 
 /// A library in one process.
@@ -42,7 +43,7 @@ public:
 
 private:
     std::mutex mutex_;
-    std::map<native::FileIdentity, std::weak_ptr<LibraryFile>> files_;
+    std::map<native::FileIdentity, std::shared_ptr<LibraryFile>> files_;
 };
 
 }  // namespace ranktop::comm

@@ -14,6 +14,11 @@ inline constexpr std::size_t max_listed_messages = 64;
 /// scattered that the list would weigh on every reply.
 std::vector<RankSet::Range> as_members(std::span<const int> ranks);
 
+/// A process may use several libraries.
+inline void add_traffic(Comm& comm, std::uint64_t count) {
+    comm.traffic = comm.traffic.value_or(0) + count;
+}
+
 /// Orders messages as `Comm` promises, drops repeats, and cuts a long list, which it notes among the gaps.
 void tidy_messages(Comm& comm);
 

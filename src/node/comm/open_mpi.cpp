@@ -102,7 +102,7 @@ public:
         for (const auto& arrival : messages.unmatched) {
             if (auto message = translation.of(arrival)) comm.unmatched.push_back(std::move(*message));
         }
-        comm.traffic = messages.traffic;
+        if (messages.traffic) add_traffic(comm, *messages.traffic);
         comm.is_partial = comm.is_partial || messages.is_partial;
     }
 
