@@ -3,11 +3,18 @@
 #include <map>
 #include <set>
 
+#include "node/usage/gpu_meter.hpp"
 #include "node/usage/pss_meter.hpp"
 #include "node/usage/tree_meter.hpp"
 
 namespace ranktop::agent {
 namespace {
+
+using namespace std::chrono_literals;
+
+// A verdict needs only the GPUs' health, and may ask ten times a second.
+constexpr Duration max_gpu_age_for_usage = 50ms;
+constexpr Duration max_gpu_age_for_evidence = 2s;
 
 /// A rank that could be measured.
 struct Measured {
@@ -17,10 +24,40 @@ struct Measured {
     Usage usage;
 };
 
-std::vector<ProcessId> members_of(const Family& family) {
+std::set<int> pids_in_families(const Task& task) {
+    std::set<int> pids;
+    for (const auto& family : task.families) {
+        pids.insert(family.process->pid());
+        for (const auto* child : family.children) pids.insert(child->pid());
+    }
+    return pids;
+}
+
+/// A descendant stays in the tree when its parent ends, though the kernel then hands it to init.
+std::vector<ProcessId> members_of(const Family& family, usage::TreeMeter& meter,
+                                  const discover::ProcessTable& table, std::set<int>& taken) {
     std::vector members{family.process->stat.id()};
     for (const auto* child : family.children) members.push_back(child->stat.id());
+    const auto is_taken = [&](const discover::HostProcess& process) {
+        return !taken.insert(process.pid()).second;
+    };
+    for (const auto& [id, known] : meter.members()) {
+        const auto* orphan = table.find(id.pid);
+        if (orphan == nullptr || orphan->stat.id() != id || is_taken(*orphan)) continue;
+        members.push_back(id);
+        for (const auto* child : orphan->descendants(is_taken)) members.push_back(child->stat.id());
+    }
     return members;
+}
+
+/// One for each chosen process, in order; or else all of them for the first.
+std::set<int> host_pids_of(int pid, const wire::Request& request) {
+    std::set<int> host_pids;
+    const bool in_pairs = request.host_pids.size() == request.pids.size();
+    for (std::size_t i = 0; i < request.host_pids.size() && !request.pids.empty(); ++i) {
+        if (request.pids[in_pairs ? i : 0] == pid) host_pids.insert(request.host_pids[i]);
+    }
+    return host_pids;
 }
 
 }  // namespace
@@ -29,11 +66,12 @@ struct UsageService::Meters {
     std::vector<Measured> measure_trees(const Task& task, wire::Reply& reply) {
         std::vector<Measured> ranks;
         auto earlier = std::exchange(trees, {});
+        auto taken = pids_in_families(task);
         for (std::size_t i = 0; i < task.families.size(); ++i) {
             const auto id = task.families[i].process->stat.id();
             trees.insert(earlier.extract(id));
             auto& meter = trees[id];
-            auto members = members_of(task.families[i]);
+            auto members = members_of(task.families[i], meter, task.table, taken);
             if (auto usage = meter.measure(members))
                 ranks.push_back({&reply.samples[i], &meter, std::move(members), std::move(*usage)});
         }
@@ -48,7 +86,18 @@ struct UsageService::Meters {
         for (std::size_t i = 0; i < ranks.size(); ++i) ranks[i].usage.pss_bytes = values[i];
     }
 
+    std::shared_ptr<const HostGpus> add_gpus(std::vector<Measured>& ranks, const Task& task) {
+        std::vector<usage::GpuMeter::Tree> wanted;
+        wanted.reserve(ranks.size());
+        for (auto& rank : ranks)
+            wanted.push_back({rank.meter, host_pids_of(rank.sample->pid, task.request), &rank.usage.gpus});
+        return gpus.measure(wanted,
+                            task.request.extras.usage ? max_gpu_age_for_usage : max_gpu_age_for_evidence,
+                            task.deadline);
+    }
+
     std::map<ProcessId, usage::TreeMeter> trees;
+    usage::GpuMeter gpus;
     usage::PssMeter pss;
 };
 
@@ -64,6 +113,7 @@ void UsageService::serve(const Task& task, wire::Reply& reply) {
         for (auto& rank : ranks) rank.usage.processes = rank.meter->evidence(*rank.sample->process, traffic);
     }
     if (extras.usage) meters_->add_pss(ranks, task.deadline);
+    reply.gpus = meters_->add_gpus(ranks, task);
     for (auto& rank : ranks) rank.sample->usage = std::make_shared<const Usage>(std::move(rank.usage));
 }
 

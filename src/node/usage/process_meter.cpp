@@ -20,18 +20,24 @@ bool shares_our_network(const procfs::ProcessDir& process) {
     return read_link("ns/net", process.descriptor()).value_or("") == ours;
 }
 
+std::optional<unsigned> nvidia_minor(std::string_view path) {
+    constexpr std::string_view prefix = "nvidia";
+    const auto name = base_name(path);
+    return name.starts_with(prefix) ? parse_number<unsigned>(name.substr(prefix.size())) : std::nullopt;
+}
+
 OpenFiles list_open_files(ProcessId id) {
     const auto process = procfs::ProcessDir::open(id.pid);
     if (!process) return {};
     const auto descriptors = list_numbered("fd", process->descriptor());
     if (!descriptors) return {};
-    OpenFiles files;
+    OpenFiles files{.were_listed = true};
     std::vector<std::uint64_t> sockets;
     for (const int descriptor : *descriptors) {
         const auto link = read_link("fd/" + std::to_string(descriptor), process->descriptor()).value_or("");
         if (const auto inode = procfs::socket_inode(link)) sockets.push_back(*inode);
         if (link.starts_with("/dev/dri/") || link.starts_with("/dev/accel/")) files.drm.push_back(descriptor);
-        if (link.starts_with("/dev/nvidia")) files.has_nvidia = true;
+        if (const auto minor = nvidia_minor(link)) files.nvidia_minors.push_back(*minor);
     }
     std::ranges::sort(sockets);
     sockets.erase(std::unique(sockets.begin(), sockets.end()), sockets.end());
@@ -66,7 +72,8 @@ bool ProcessMeter::look() {
     if (io) io_ = io;
     // What it inherited must not lag behind the sign that it has.
     if (const auto later = has_reaped ? procfs::parse_io(io_file_.read()) : std::nullopt) io_ = later;
-    if (stat_.state() == State::zombie && stat_.thread_count > 1) stat_.rss_pages = rss_pages_of_survivors(id_.pid);
+    if (stat_.state() == State::zombie && stat_.thread_count > 1)
+        stat_.rss_pages = rss_pages_of_survivors(id_.pid);
     return true;
 }
 
@@ -117,7 +124,8 @@ ProcessUsage ProcessMeter::evidence(const std::vector<Thread>& threads, TcpTraff
         if (!thread.tid) continue;
         const int tid = *thread.tid;
         schedstat_files_.insert(earlier_files.extract(tid));
-        auto& file = schedstat_files_.try_emplace(tid, id_.pid, "task/" + std::to_string(tid) + "/schedstat").first->second;
+        auto& file = schedstat_files_.try_emplace(tid, id_.pid, "task/" + std::to_string(tid) + "/schedstat")
+                         .first->second;
         const auto text = file.read();
         const auto words = split_words(text);
         if (words.size() < 3) continue;

@@ -17,8 +17,9 @@ namespace ranktop::usage {
 struct OpenFiles {
     /// Inodes. Nothing if they may not be listed, or lie in another network namespace.
     std::optional<std::vector<std::uint64_t>> sockets;
-    std::vector<int> drm;          ///< Descriptors of /dev/dri and /dev/accel.
-    bool has_nvidia = false;       ///< Whether one leads to NVIDIA's driver.
+    std::vector<int> drm;                 ///< Descriptors of /dev/dri and /dev/accel.
+    std::vector<unsigned> nvidia_minors;  ///< The N of each /dev/nvidiaN.
+    bool were_listed = false;
 };
 
 /// Reads one process's counters again and again. None of its reads takes the lock on the memory map.
