@@ -1,0 +1,41 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "model/snapshot.hpp"
+
+namespace ranktop {
+
+/// `cpu` and `gpu` are in percent of one core or one GPU, memory is in bytes, and disks in bytes a second.
+enum class Metric { cpu, ram, gpu, vram, pss, disk_read, disk_write, threads };
+
+inline constexpr std::array all_metrics{Metric::cpu, Metric::ram,       Metric::gpu,        Metric::vram,
+                                        Metric::pss, Metric::disk_read, Metric::disk_write, Metric::threads};
+
+template <typename Value>
+struct ByMetric {
+    std::array<Value, all_metrics.size()> values{};
+
+    Value& operator[](Metric metric) { return values[static_cast<std::size_t>(metric)]; }
+    const Value& operator[](Metric metric) const { return values[static_cast<std::size_t>(metric)]; }
+    bool operator==(const ByMetric&) const = default;
+};
+
+/// What a rank or a job uses. What is unknown, or does not apply, is absent.
+using Figures = ByMetric<std::optional<double>>;
+
+/// Whether a rank was measured, and has not ended.
+bool is_measured(const Rank& rank);
+
+/// One entry for each of `now.ranks`. Rates need `before`, which may be null, to hold the same process.
+std::vector<Figures> figures_of(const Snapshot& now, const Snapshot* before);
+
+/// The sum over the ranks that were measured. It is absent where it would leave out one of them, except that
+/// rates may lack a rank that has only just appeared.
+Figures total_of(const Snapshot& snapshot, std::span<const Figures> ranks);
+
+}  // namespace ranktop
