@@ -14,7 +14,10 @@ bool ValueReader::begin_line(JsonValue line) {
         if (!add_stack(json)) return false;
     }
     for (const auto json : line["variables"].items()) {
-        if (!charge(sizeof(Variable)) || !read_record(json, variables_.emplace_back())) return false;
+        Variable variable;
+        if (!charge(sizeof(variable)) || !read(json["from"], variable) || !read_record(json, variable))
+            return false;
+        variables_.push_back(std::move(variable));
     }
     table_bytes_ = charged_;
     return true;

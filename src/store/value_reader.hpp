@@ -100,7 +100,7 @@ bool ValueReader::read_record(JsonValue json, Value& record) {
     for_each_member(
         [&](std::size_t index, auto& member) {
             const auto given = json[member_names<Value>[index]];
-            if (given) sound = sound && read(given, member);
+            if (given.kind() != JsonValue::Kind::absent) sound = sound && read(given, member);
         },
         record);
     return sound;

@@ -21,7 +21,7 @@ void ValueWriter::flush_tables(JsonWriter& line) {
 std::size_t ValueWriter::number_of(const FrameRef& frame) {
     const auto [entry, is_new] = frames_.try_emplace(frame, frames_.size());
     if (is_new) {
-        write_record(new_frames_, *frame);
+        write(new_frames_, *frame);
         table_bytes_ += sizeof(Frame) + frame->function.size() + frame->file.size() + frame->library.size();
     }
     return entry->second;
@@ -59,7 +59,11 @@ std::size_t ValueWriter::number_of(const Stack& stack) {
 std::size_t ValueWriter::number_of(const Variable& variable) {
     const auto [entry, is_new] = variables_.try_emplace(variable, variables_.size());
     if (is_new) {
-        write_record(new_variables_, variable);
+        const auto* base = std::exchange(namesakes_[{entry->first.name, variable.frame}], &*entry);
+        new_variables_.open_object();
+        if (base != nullptr) new_variables_.key("from").value(base->second);
+        write_members(new_variables_, variable, base != nullptr ? &base->first : nullptr);
+        new_variables_.close_object();
         table_bytes_ += sizeof(Variable) + variable.name.size() + variable.value.size();
     }
     return entry->second;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <string_view>
 #include <unordered_map>
 
@@ -33,8 +34,9 @@ private:
         std::size_t operator()(const Variable& variable) const;
     };
 
+    /// Leaves out the members that `base` has too, or without one those that are blank.
     template <Record Value>
-    void write_record(JsonWriter& json, const Value& record);
+    void write_members(JsonWriter& json, const Value& record, const Value* base = nullptr);
     std::size_t number_of(const FrameRef& frame);
     std::size_t number_of(const Stack& stack);
     std::size_t number_of(const Variable& variable);
@@ -43,6 +45,8 @@ private:
     std::unordered_map<Stack, std::size_t> stacks_;
     std::unordered_map<std::uint64_t, Prefix> prefixes_;  ///< By the node before, and the frame.
     std::unordered_map<Variable, std::size_t, Hash> variables_;
+    /// The newest entry for each name and frame.
+    std::map<std::pair<std::string_view, int>, const decltype(variables_)::value_type*> namesakes_;
     JsonWriter new_frames_, new_stacks_, new_variables_;
     std::size_t table_bytes_ = 0;
 };
@@ -66,7 +70,8 @@ void ValueWriter::write(JsonWriter& json, const Value& value) {
     } else if constexpr (std::is_arithmetic_v<Value>) {
         json.value(value);
     } else if constexpr (Record<Value>) {
-        write_record(json, value);
+        write_members(json.open_object(), value);
+        json.close_object();
     } else {
         json.open_array();
         for (const auto& item : value) write(json, item);
@@ -75,20 +80,19 @@ void ValueWriter::write(JsonWriter& json, const Value& value) {
 }
 
 template <Record Value>
-void ValueWriter::write_record(JsonWriter& json, const Value& record) {
+void ValueWriter::write_members(JsonWriter& json, const Value& record, const Value* base) {
     static const Value blank{};
-    json.open_object();
     for_each_member(
         [&]<typename Member>(std::size_t index, const Member& member, const Member& usual) {
-            constexpr bool always = std::is_enum_v<Member> || Record<Member>;
-            if constexpr (!always) {
-                // A rank's number is there for those who read the file by other means.
-                if (member == usual && member_names<Value>[index] != "rank") return;
+            const auto name = member_names<Value>[index];
+            if constexpr (!Record<Member>) {
+                // Those who read the file by other means should not have to know these.
+                const bool spelled_out = base == nullptr && (std::is_enum_v<Member> || name == "rank");
+                if (member == usual && !spelled_out) return;
             }
-            write(json.key(member_names<Value>[index]), member);
+            write(json.key(name), member);
         },
-        record, blank);
-    json.close_object();
+        record, base != nullptr ? *base : blank);
 }
 
 }  // namespace ranktop::store
