@@ -27,6 +27,8 @@ struct ProcessUsage {
     /// Data received, or sent and acknowledged, on its open TCP connections. It falls when one closes.
     std::optional<std::uint64_t> socket_bytes;
     std::vector<ThreadUsage> threads;  ///< Those whose stacks were read.
+    /// The addresses at the far end of its TCP connections that have stopped answering, each once.
+    std::vector<std::string> stalled_peers;
 
     bool operator==(const ProcessUsage&) const = default;
 };

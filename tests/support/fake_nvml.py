@@ -11,6 +11,7 @@ its settings. A value with spaces goes in double quotes, and what is left out is
     xid       number=                                           an event of the device above
 
 `system` and `device` also take hang=FUNCTION and fail=FUNCTION:CODE[,FUNCTION:CODE].
+tests/targets/fake_nvml/inventory.cpp lists the settings that only `probe` reads.
 """
 
 import functools

@@ -18,12 +18,6 @@ namespace {
 constexpr const char* library_name = "libnvidia-ml.so.1";
 constexpr unsigned max_devices = 256;
 
-struct PciInfo {
-    std::array<char, 16> legacy_bus_id;
-    unsigned domain, bus, device, device_id, subsystem_id;
-    std::array<char, 32> bus_id;
-};
-
 bool has_nvidia_device() {
     glob_t vendors{};
     ::glob("/sys/bus/pci/devices/*/vendor", GLOB_NOSORT, nullptr, &vendors);
@@ -44,6 +38,10 @@ Result<std::optional<Nvml>> without_library(std::string_view reason) {
 }
 
 }  // namespace
+
+std::string PciInfo::address() const {
+    return fmt::format("{:04x}:{:02x}:{:02x}.0", domain, bus, device);
+}
 
 Result<std::optional<Nvml>> Nvml::load() {
     void* library = ::dlopen(library_name, RTLD_LAZY | RTLD_LOCAL);
@@ -84,7 +82,7 @@ std::string Nvml::text(const char* name, Device device) const {
 std::string Nvml::pci_address(Device device) const {
     PciInfo info{};
     if (call("nvmlDeviceGetPciInfo_v3", device, &info) != success) return {};
-    return fmt::format("{:04x}:{:02x}:{:02x}.0", info.domain, info.bus, info.device);
+    return info.address();
 }
 
 Error Nvml::explain(std::string_view what, Status status) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -8,6 +9,15 @@
 #include "base/error.hpp"
 
 namespace ranktop::gpu {
+
+struct PciInfo {
+    std::array<char, 16> legacy_bus_id;
+    unsigned domain, bus, device, device_id, subsystem_id;
+    std::array<char, 32> bus_id;
+
+    /// As the kernel writes it: `0000:3b:00.0`.
+    [[nodiscard]] std::string address() const;
+};
 
 /// NVIDIA's management library, loaded at run time and never unloaded. With a sick GPU any call may block for
 /// ever, so use it only on an Errand.
@@ -51,7 +61,7 @@ public:
     /// For calls such as `nvmlDeviceGetName`. Empty on failure.
     [[nodiscard]] std::string text(const char* name, Device device) const;
 
-    /// As the kernel writes it: `0000:3b:00.0`. Empty on failure.
+    /// Empty on failure.
     [[nodiscard]] std::string pci_address(Device device) const;
 
     /// `what` reads after "cannot": `list its GPUs`.

@@ -117,7 +117,7 @@ ProcessUsage ProcessMeter::evidence(const std::vector<Thread>& threads, TcpTraff
         usage.read_bytes = io_->read;
         usage.written_bytes = io_->written;
     }
-    if (const auto& sockets = open_files().sockets) usage.socket_bytes = traffic.bytes_of(*sockets);
+    if (const auto& sockets = open_files().sockets) traffic.describe(*sockets, usage);
 
     auto earlier_files = std::exchange(schedstat_files_, {});
     for (const auto& thread : threads) {

@@ -6,13 +6,6 @@
 
 namespace {
 
-template <typename Number>
-nvmlReturn_t give(nvmlDevice_t device, const char* key, Number* value) {
-    const auto number = fake::number(device, key);
-    if (number) *value = static_cast<Number>(*number);
-    return number ? NVML_SUCCESS : NVML_ERROR_NOT_SUPPORTED;
-}
-
 std::vector<fake::Entry> instances_of(nvmlDevice_t device) {
     auto instances = fake::entries("instance");
     std::erase_if(instances, [&](const fake::Entry& instance) { return instance.device != device; });
@@ -59,13 +52,13 @@ nvmlReturn_t nvmlDeviceGetUUID(nvmlDevice_t device, char* uuid, unsigned length)
 
 nvmlReturn_t nvmlDeviceGetMinorNumber(nvmlDevice_t device, unsigned* minor) {
     FAKE_ENTER(device);
-    return give(device, "minor", minor);
+    return fake::give(device, "minor", minor);
 }
 
 nvmlReturn_t nvmlDeviceGetPciInfo_v3(nvmlDevice_t device, nvmlPciInfo_t* pci) {
     FAKE_ENTER(device);
     *pci = {};
-    const auto status = give(device, "bus", &pci->bus);
+    const auto status = fake::give(device, "bus", &pci->bus);
     std::snprintf(pci->busId, sizeof pci->busId, NVML_DEVICE_PCI_BUS_ID_FMT, pci->domain, pci->bus,
                   pci->device);
     return status;
@@ -76,7 +69,7 @@ nvmlReturn_t nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t device, nvmlMemory_v2_t* me
     if (memory->version != nvmlMemory_v2) return NVML_ERROR_ARGUMENT_VERSION_MISMATCH;
     memory->used = fake::number(device, "used").value_or(0);
     memory->reserved = fake::number(device, "reserved").value_or(0);
-    const auto status = give(device, "total", &memory->total);
+    const auto status = fake::give(device, "total", &memory->total);
     memory->free = memory->total - memory->used - memory->reserved;
     return status;
 }
@@ -84,7 +77,7 @@ nvmlReturn_t nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t device, nvmlMemory_v2_t* me
 nvmlReturn_t nvmlDeviceGetMemoryInfo(nvmlDevice_t device, nvmlMemory_t* memory) {
     FAKE_ENTER(device);
     memory->used = fake::number(device, "used").value_or(0) + fake::number(device, "reserved").value_or(0);
-    const auto status = give(device, "total", &memory->total);
+    const auto status = fake::give(device, "total", &memory->total);
     memory->free = memory->total - memory->used;
     return status;
 }
@@ -92,7 +85,7 @@ nvmlReturn_t nvmlDeviceGetMemoryInfo(nvmlDevice_t device, nvmlMemory_t* memory) 
 nvmlReturn_t nvmlDeviceGetUtilizationRates(nvmlDevice_t device, nvmlUtilization_t* utilization) {
     FAKE_ENTER(device);
     utilization->memory = 1;
-    return give(device, "use", &utilization->gpu);
+    return fake::give(device, "use", &utilization->gpu);
 }
 
 nvmlReturn_t nvmlDeviceGetMigMode(nvmlDevice_t device, unsigned* current, unsigned* pending) {
@@ -118,12 +111,12 @@ nvmlReturn_t nvmlDeviceGetMigDeviceHandleByIndex(nvmlDevice_t device, unsigned i
 
 nvmlReturn_t nvmlDeviceGetCurrentClocksEventReasons(nvmlDevice_t device, unsigned long long* reasons) {
     FAKE_ENTER(device);
-    return give(device, "slowdown", reasons);
+    return fake::give(device, "slowdown", reasons);
 }
 
 nvmlReturn_t nvmlDeviceGetCurrentClocksThrottleReasons(nvmlDevice_t device, unsigned long long* reasons) {
     FAKE_ENTER(device);
-    return give(device, "slowdown", reasons);
+    return fake::give(device, "slowdown", reasons);
 }
 
 nvmlReturn_t nvmlDeviceGetTotalEccErrors(nvmlDevice_t device, nvmlMemoryErrorType_t type,

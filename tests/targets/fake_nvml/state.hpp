@@ -29,6 +29,13 @@ std::optional<std::string> setting(const std::string& key);
 std::optional<std::string> setting(nvmlDevice_t handle, const std::string& key);
 std::optional<unsigned long long> number(nvmlDevice_t handle, const std::string& key);
 
+template <typename Number>
+nvmlReturn_t give(nvmlDevice_t device, const char* key, Number* value) {
+    const auto found = number(device, key);
+    if (found) *value = static_cast<Number>(*found);
+    return found ? NVML_SUCCESS : NVML_ERROR_NOT_SUPPORTED;
+}
+
 nvmlReturn_t copy_text(const std::optional<std::string>& text, char* buffer, unsigned size);
 
 /// Hangs or fails if the file says so. `handle` may be null.

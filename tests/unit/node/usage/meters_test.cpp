@@ -1,9 +1,10 @@
 #include <arpa/inet.h>
-#include <gtest/gtest.h>
-#include <netinet/tcp.h>
+#include <linux/filter.h>
 #include <sys/mman.h>
 
 #include <cstring>
+
+#include <gtest/gtest.h>
 
 #include "node/child.hpp"
 #include "node/usage/pss_meter.hpp"
@@ -62,16 +63,52 @@ TEST(TreeMeter, GivesNothingForAnotherProcessWithThePid) {
     EXPECT_FALSE(TreeMeter().measure(std::vector{id}));
 }
 
+/// Both ends of a connection over loopback.
+std::pair<int, int> connect_to_self() {
+    sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    auto* any = reinterpret_cast<sockaddr*>(&address);
+    socklen_t size = sizeof address;
+    const int server = ::socket(AF_INET, SOCK_STREAM, 0);
+    const int client = ::socket(AF_INET, SOCK_STREAM, 0);
+    if (::bind(server, any, size) != 0 || ::listen(server, 1) != 0 ||
+        ::getsockname(server, any, &size) != 0 || ::connect(client, any, size) != 0)
+        ::_exit(1);
+    return {client, ::accept(server, nullptr, nullptr)};
+}
+
+ProcessUsage evidence_of(const Child& child, TreeMeter& meter) {
+    TcpTraffic traffic;
+    meter.measure(std::vector{child.id()});
+    return meter.evidence({.pid = child.pid(), .threads = {{.tid = child.pid()}}}, traffic).at(0);
+}
+
+TEST(TreeMeter, APeerThatGetsNoPacketsIsStalledAndOneThatReadsNothingIsNot) {
+    Child child([] {
+        const auto [full, unread] = connect_to_self();
+        const auto [sender, deaf] = connect_to_self();
+        for (const std::string data(megabyte, 'x');
+             ::send(full, data.data(), data.size(), MSG_DONTWAIT) > 0;) {
+        }
+        ::usleep(800'000);  // For two probes of the closed window.
+        say("full");
+        await_line();
+        sock_filter drop_all{.code = BPF_RET | BPF_K};
+        const sock_fprog filter{1, &drop_all};
+        ::setsockopt(deaf, SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof filter);
+        ::send(sender, "x", 1, 0);
+        await_line();
+    });
+    ASSERT_EQ(child.read_line(), "full");
+    TreeMeter meter;
+    EXPECT_TRUE(evidence_of(child, meter).stalled_peers.empty());
+    child.send_line();
+    EXPECT_TRUE(eventually(
+        [&] { return evidence_of(child, meter).stalled_peers == std::vector<std::string>{"127.0.0.1"}; }));
+}
+
 TEST(TreeMeter, EvidenceCountsTheDataOnSockets) {
     Child child([] {
-        sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-        auto* any = reinterpret_cast<sockaddr*>(&address);
-        socklen_t size = sizeof address;
-        const int server = ::socket(AF_INET, SOCK_STREAM, 0);
-        const int client = ::socket(AF_INET, SOCK_STREAM, 0);
-        if (::bind(server, any, size) != 0 || ::listen(server, 1) != 0 || ::getsockname(server, any, &size) != 0 ||
-            ::connect(client, any, size) != 0 || ::accept(server, nullptr, nullptr) < 0)
-            return;
+        const int client = connect_to_self().first;
         say("connected");
         await_line();
         ::send(client, std::string(1000, 'x').data(), 1000, 0);
@@ -79,11 +116,7 @@ TEST(TreeMeter, EvidenceCountsTheDataOnSockets) {
     });
     ASSERT_EQ(child.read_line(), "connected");
     TreeMeter meter;
-    const auto look = [&] {
-        TcpTraffic traffic;
-        meter.measure(std::vector{child.id()});
-        return meter.evidence({.pid = child.pid(), .threads = {{.tid = child.pid()}}}, traffic).at(0);
-    };
+    const auto look = [&] { return evidence_of(child, meter); };
     const auto before = look();
     ASSERT_TRUE(before.socket_bytes);
     ASSERT_EQ(before.threads.size(), 1);
@@ -96,19 +129,22 @@ TEST(TreeMeter, EvidenceCountsTheDataOnSockets) {
 
 TEST(PssMeter, SharedPagesCountOnce) {
     Child child([] {
-        std::memset(::mmap(nullptr, 64 * megabyte, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1,
-                    64 * megabyte);
+        std::memset(
+            ::mmap(nullptr, 64 * megabyte, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1,
+            64 * megabyte);
         if (::fork() == 0) {
             ::prctl(PR_SET_PDEATHSIG, SIGKILL);
             say(std::to_string(::getpid()));
         }
         await_line();
     });
-    const std::vector members{child.id(), procfs::ProcessDir::open(std::stoi(child.read_line()))->stat()->id()};
+    const std::vector members{child.id(),
+                              procfs::ProcessDir::open(std::stoi(child.read_line()))->stat()->id()};
     const auto rss = TreeMeter().measure(members)->rss_bytes;
     PssMeter meter;
     std::optional<std::uint64_t> pss;
-    ASSERT_TRUE(eventually([&] { return (pss = meter.measure({{members, rss}}, generous_deadline())[0]).has_value(); }));
+    ASSERT_TRUE(eventually(
+        [&] { return (pss = meter.measure({{members, rss}}, generous_deadline())[0]).has_value(); }));
     EXPECT_GT(rss, 128 * megabyte);
     EXPECT_GT(*pss, 64 * megabyte);
     EXPECT_LT(*pss, 80 * megabyte);
