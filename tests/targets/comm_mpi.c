@@ -69,7 +69,8 @@ static void many_receives(void) {
     for (int tag = 0; rank == 0 && tag < many; ++tag)
         MPI_Irecv(buffer + tag, 1, MPI_CHAR, 1, tag, MPI_COMM_WORLD, &requests[tag]);
     ready();
-    if (rank == 0) MPI_Waitall(2, requests + 100, MPI_STATUSES_IGNORE);
+    MPI_Status statuses[2];
+    if (rank == 0) MPI_Waitall(2, requests + 100, statuses);
 }
 
 // Rank 0 polls, and rank 1 waits.
@@ -82,6 +83,14 @@ static void polling(void) {
 static void barriers(void) {
     ready();
     for (;;) MPI_Barrier(MPI_COMM_WORLD);
+}
+
+// The same bytes every time.
+static void ring(void) {
+    ready();
+    for (;;)
+        MPI_Sendrecv(buffer, 8, MPI_CHAR, (rank + 1) % 3, 0, buffer + 8, 8, MPI_CHAR, (rank + 2) % 3, 0,
+                     MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 }
 
 // Every tag is 100 times the sender plus the size, so a torn read shows.
@@ -108,6 +117,7 @@ int main(int count, char** arguments) {
                  {"many_receives", many_receives},
                  {"polling", polling},
                  {"barriers", barriers},
+                 {"ring", ring},
                  {"exchanges", exchanges}};
     MPI_Init(&count, &arguments);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);

@@ -6,10 +6,31 @@
 #include "node/comm/gloo_backend.hpp"
 #include "node/comm/message_list.hpp"
 #include "node/comm/open_mpi.hpp"
+#include "node/comm/shared_segments.hpp"
 #include "node/comm/torch.hpp"
 
 namespace ranktop::comm {
 namespace {
+
+/// Open MPI's, and then a function of every MPI.
+constexpr auto mpi_names = [] {
+    std::array<std::string_view, open_mpi::export_names.size() + 1> names;
+    *std::ranges::copy(open_mpi::export_names, names.begin()).out = "PMPI_Init";
+    return names;
+}();
+
+class OtherMpi final : public Source {
+public:
+    explicit OtherMpi(std::unique_ptr<Source> segments) : segments_(std::move(segments)) {}
+
+    void read(Memory& memory, Comm& comm) override {
+        segments_->read(memory, comm);
+        comm.gaps.emplace_back("pending messages are read only from Open MPI, and this job uses another MPI");
+    }
+
+private:
+    std::unique_ptr<Source> segments_;
+};
 
 /// It changes when a library is loaded, and costs a hundredth of what the list of mappings does.
 std::string size_of_libraries(const procfs::ProcessDir& process) {
@@ -52,11 +73,13 @@ std::unique_ptr<Source> CommReader::open(const procfs::MappedFile& mapped) {
     if (name.starts_with("libtorch_cuda.so") || name.starts_with("libtorch_hip.so"))
         return nccl_source(process_, libraries_->open(process_, *memory_, mapped, {}));
     if (!name.starts_with("libmpi")) return nullptr;
-    const auto library = libraries_->open(process_, *memory_, mapped, open_mpi::export_names);
+    const auto library = libraries_->open(process_, *memory_, mapped, mpi_names);
+    if (library.exported(mpi_names.size() - 1) == 0) return nullptr;  // A binding for another language.
+    auto segments = shared_segments_source(process_);
+    if (library.exported(0) == 0) return std::make_unique<OtherMpi>(std::move(segments));
     std::array<Address, open_mpi::export_names.size()> exports{};
     for (std::size_t i = 0; i < exports.size(); ++i) exports[i] = library.exported(i);
-    if (exports.front() == 0) return nullptr;
-    return open_mpi_source(std::bit_cast<open_mpi::Exports>(exports));
+    return open_mpi_source(std::bit_cast<open_mpi::Exports>(exports), std::move(segments));
 }
 
 }  // namespace ranktop::comm

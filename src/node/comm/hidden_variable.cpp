@@ -6,8 +6,6 @@ namespace {
 constexpr std::size_t words_per_read = 8192;
 constexpr std::size_t overlap = 8;
 constexpr Address max_variables_size = Address{64} << 20;
-constexpr std::chrono::milliseconds first_pause{500};
-constexpr int max_doublings = 7;
 
 std::optional<Address> search(Memory& memory, Address start, Address end,
                               const HiddenVariable::Recognise& recognise) {
@@ -26,12 +24,12 @@ Address HiddenVariable::find(Memory& memory, const Recognise& recognise) {
     auto& file = *library_.file;
     auto& learnt = file.learnt.at(index_);
     const Address start = library_.start;
-    if (learnt == 0 && Clock::now() >= next_search_) {
+    if (learnt == 0 && backoff_.is_due()) {
         if (const auto found =
                 search(memory, start + file.variables_start, start + file.variables_end, recognise))
             learnt = *found - start;
         else
-            next_search_ = Clock::now() + first_pause * (1 << std::min(failed_searches_++, max_doublings));
+            backoff_.postpone();
     }
     return learnt == 0 ? 0 : start + learnt;
 }

@@ -3,7 +3,7 @@
 #include <functional>
 #include <optional>
 
-#include "base/clock.hpp"
+#include "node/comm/backoff.hpp"
 #include "node/comm/library.hpp"
 
 namespace ranktop::comm {
@@ -21,13 +21,12 @@ public:
     /// Null until it is found. A job may never set it, so searches grow rare.
     Address find(Memory& memory, const Recognise& recognise);
 
-    [[nodiscard]] int failed_searches() const { return failed_searches_; }
+    [[nodiscard]] int failed_searches() const { return backoff_.count(); }
 
 private:
     Library library_;
     std::size_t index_;
-    int failed_searches_ = 0;
-    Deadline next_search_;
+    Backoff backoff_;
 };
 
 }  // namespace ranktop::comm

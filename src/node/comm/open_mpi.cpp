@@ -86,10 +86,14 @@ private:
 
 class OpenMpi final : public Source {
 public:
-    explicit OpenMpi(const Exports& exports) : exports_(exports) {}
+    OpenMpi(const Exports& exports, std::unique_ptr<Source> fallback)
+        : exports_(exports), fallback_(std::move(fallback)) {}
 
     void read(Memory& memory, Comm& comm) override {
-        if (!ranks_ && !prepare(memory, comm)) return;
+        if (!ranks_ && !prepare(memory, comm)) {
+            fallback_->read(memory, comm);
+            return;
+        }
         auto messages = read_messages(memory, exports_, layout_);
         // Receives are numbered as they are posted, and a blocking one is the newest.
         std::ranges::sort(messages.requests, std::greater{}, [](const Request& request) {
@@ -131,6 +135,7 @@ private:
     }
 
     Exports exports_;
+    std::unique_ptr<Source> fallback_;
     Layout layout_;
     int major_version_ = 0;
     std::optional<JobRanks> ranks_;
@@ -138,8 +143,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Source> open_mpi_source(const Exports& exports) {
-    return std::make_unique<OpenMpi>(exports);
+std::unique_ptr<Source> open_mpi_source(const Exports& exports, std::unique_ptr<Source> fallback) {
+    return std::make_unique<OpenMpi>(exports, std::move(fallback));
 }
 
 }  // namespace ranktop::comm

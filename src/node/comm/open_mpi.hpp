@@ -7,7 +7,8 @@
 
 namespace ranktop::comm {
 
-/// Reads Open MPI's pending and unmatched messages, and its count of traffic.
-std::unique_ptr<Source> open_mpi_source(const open_mpi::Exports& exports);
+/// Reads Open MPI's pending and unmatched messages, and its count of traffic. `fallback` serves a job
+/// whose messages cannot be read.
+std::unique_ptr<Source> open_mpi_source(const open_mpi::Exports& exports, std::unique_ptr<Source> fallback);
 
 }  // namespace ranktop::comm
