@@ -47,7 +47,7 @@ ranktop_layer(store ranktop_wire ranktop_zstd)
 ranktop_layer(analysis ranktop_model)
 
 ranktop_layer(view/text ranktop_analysis)
-ranktop_layer(view/json ranktop_analysis)
+ranktop_layer(view/json ranktop_view_text)
 ranktop_layer(view/plot ranktop_view_text)
 ranktop_layer(view/flame ranktop_view_text)
 ranktop_layer(view/html ranktop_view_plot ranktop_view_flame ranktop_view_json)
@@ -86,7 +86,7 @@ file(GLOB demo_files cli/demo/*.py)
 set_source_files_properties(cli/embedded.cpp PROPERTIES
     OBJECT_DEPENDS "${agent_file};${shim_file};${demo_files}"
     COMPILE_DEFINITIONS "RANKTOP_AGENT_FILE=\"${agent_file}\";RANKTOP_SHIM_FILE=\"${shim_file}\";RANKTOP_DEMO_FOLDER=\"${CMAKE_CURRENT_SOURCE_DIR}/cli/demo\"")
-set_source_files_properties(cli/command_line.cpp PROPERTIES COMPILE_DEFINITIONS "RANKTOP_VERSION=\"${PROJECT_VERSION}\"")
+set_source_files_properties(cli/command_line.cpp cli/cluster_command.cpp PROPERTIES COMPILE_DEFINITIONS "RANKTOP_VERSION=\"${PROJECT_VERSION}\"")
 
 add_executable(ranktop cli/main.cpp)
 target_link_libraries(ranktop PRIVATE ranktop_cli ranktop_standalone)

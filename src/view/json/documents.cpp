@@ -14,35 +14,6 @@ constexpr int schema = 1;
 constexpr std::size_t piece_size = 1 << 16;
 constexpr std::size_t most_kept_frames = 1 << 13;
 
-void write_job(JsonWriter& json, const Job& job) {
-    json.open_object();
-    json.key("id").string_or_null(job.id);
-    json.key("launcher").string_or_null(job.launcher);
-    json.key("size").value(job.size);
-    json.key("command").string_or_null(job.command);
-    json.key("hosts").open_array();
-    for (const auto& host : job.hosts) json.string(host);
-    json.close_array();
-    json.key("slurm_job").string_or_null(job.slurm_job);
-    json.close_object();
-}
-
-std::string frame_json(const Frame& frame) {
-    JsonWriter json;
-    json.open_object();
-    json.key("kind").string(frame.kind == FrameKind::python ? "python" : "native");
-    json.key("function").string_or_null(frame.function);
-    json.key("qualified_name").string_or_null(frame.qualified_name);
-    json.key("file").string_or_null(frame.file);
-    json.key("line").value(frame.line);
-    if (frame.kind == FrameKind::native) {
-        json.key("library").string_or_null(frame.library);
-        json.key("offset").value(frame.offset);
-    }
-    json.close_object();
-    return std::move(json).take();
-}
-
 void write_wait(JsonWriter& json, const std::optional<Wait>& wait) {
     if (!wait) {
         json.null();
@@ -240,6 +211,35 @@ private:
 };
 
 }  // namespace
+
+void write_job(JsonWriter& json, const Job& job) {
+    json.open_object();
+    json.key("id").string_or_null(job.id);
+    json.key("launcher").string_or_null(job.launcher);
+    json.key("size").value(job.size);
+    json.key("command").string_or_null(job.command);
+    json.key("hosts").open_array();
+    for (const auto& host : job.hosts) json.string(host);
+    json.close_array();
+    json.key("slurm_job").string_or_null(job.slurm_job);
+    json.close_object();
+}
+
+std::string frame_json(const Frame& frame) {
+    JsonWriter json;
+    json.open_object();
+    json.key("kind").string(frame.kind == FrameKind::python ? "python" : "native");
+    json.key("function").string_or_null(frame.function);
+    json.key("qualified_name").string_or_null(frame.qualified_name);
+    json.key("file").string_or_null(frame.file);
+    json.key("line").value(frame.line);
+    if (frame.kind == FrameKind::native) {
+        json.key("library").string_or_null(frame.library);
+        json.key("offset").value(frame.offset);
+    }
+    json.close_object();
+    return std::move(json).take();
+}
 
 Result<> write_snapshot_json(const Snapshot& snapshot, const JsonSink& sink) {
     return SnapshotWriter(snapshot, sink).write();

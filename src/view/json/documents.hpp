@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/json_writer.hpp"
 #include "model/snapshot.hpp"
 
 namespace ranktop {
@@ -18,5 +19,8 @@ Result<> write_snapshot_json(const Snapshot& snapshot, const JsonSink& sink);
 
 /// What `jobs --format json` prints: one line, with its newline.
 std::string jobs_json(std::span<const Job> jobs);
+
+void write_job(JsonWriter& json, const Job& job);
+std::string frame_json(const Frame& frame);
 
 }  // namespace ranktop

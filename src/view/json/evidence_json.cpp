@@ -24,6 +24,7 @@ void write(JsonWriter& json, const ProcessGroup& group) {
     json.open_object().key("name").string(group.name);
     json.key("description").string_or_null(group.description);
     write_members(json, group.members);
+    json.key("backend").string_or_null(group.backend);
     json.key("started").value(group.started);
     json.key("finished").value(group.finished);
     json.key("open").open_array();
@@ -44,6 +45,7 @@ void write(JsonWriter& json, const PendingMessage& message) {
     json.key("collective").string_or_null(message.collective);
     json.key("communicator").string_or_null(message.communicator);
     write_members(json, message.members);
+    json.key("awaited").value(message.awaited);
     json.key("bytes").value(message.bytes).close_object();
 }
 
@@ -75,6 +77,8 @@ void write_evidence(JsonWriter& json, const Rank& rank) {
     write_list(json, "pending", rank.comm->pending);
     write_list(json, "unmatched", rank.comm->unmatched);
     json.key("traffic").value(rank.comm->traffic);
+    json.key("traffic_is_shared").value(rank.comm->traffic_is_shared);
+    json.key("is_partial").value(rank.comm->is_partial);
     json.key("gaps").open_array();
     for (const auto& gap : rank.comm->gaps) json.string(gap);
     json.close_array().close_object();
