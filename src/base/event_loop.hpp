@@ -53,6 +53,8 @@ public:
 
     /// Ends the present and every later `run_until`.
     void stop() { stopped_ = true; }
+    /// Takes back a stop, for a last exchange on the way out.
+    void resume() { stopped_ = false; }
     /// Stops the loop as soon as `condition` holds. An empty function withdraws it.
     void stop_when(std::function<bool()> condition) { stop_condition_ = std::move(condition); }
     [[nodiscard]] bool stopped() const { return stopped_; }

@@ -130,7 +130,10 @@ Result<> Fleet::open_link(const std::vector<Host*>& hosts, const Command& comman
     auto link =
         std::make_unique<Link>(loop_, image_, hosts,
                                Link::Handlers{[this](Link& greeted, Host& host) { greet(greeted, host); },
-                                              [this](const wire::Reply& reply) { add_sources(reply); }});
+                                              [this](const Host& host, const wire::Reply& reply) {
+                                                  add_sources(reply);
+                                                  if (listener_) listener_(host, reply);
+                                              }});
     RANKTOP_TRY(link->start(command, how));
     links_.push_back(std::move(link));
     return {};

@@ -52,6 +52,12 @@ public:
     /// it was made. False at the deadline.
     bool wait(Deadline deadline);
 
+    /// Hands over every reply as it comes, even one that is late for its look. An empty function withdraws
+    /// it.
+    void listen(std::function<void(const Host&, const wire::Reply&)> listener) {
+        listener_ = std::move(listener);
+    }
+
 private:
     Host& add(const std::string& name);
     void connect(Host& host);
@@ -71,6 +77,7 @@ private:
     std::unordered_map<std::string, Host*> by_machine_;
     std::shared_ptr<SourceLines> sources_ = std::make_shared<SourceLines>();
     std::deque<std::unique_ptr<Link>> links_;
+    std::function<void(const Host&, const wire::Reply&)> listener_;
 
     std::uint64_t sequence_ = 0;
     std::shared_ptr<const std::string> request_;

@@ -34,7 +34,8 @@ JobWatch::JobWatch(Explorer& explorer, const FoundJob& job, wire::Request reques
 std::shared_ptr<const Snapshot> JobWatch::look(Deadline deadline) {
     const bool first_look = sequence_ == 0;
     auto snapshot = std::make_shared<Snapshot>();
-    snapshot->taken_at = WallClock::now();
+    // In whole milliseconds, as recordings keep it.
+    snapshot->taken_at = std::chrono::floor<std::chrono::milliseconds>(WallClock::now());
     snapshot->extras = request_.extras;
     ask(deadline);
     const auto all_answered = [&](const std::vector<FoundJob>& jobs) {
@@ -65,7 +66,7 @@ std::shared_ptr<const Snapshot> JobWatch::look(Deadline deadline) {
     size_ = job.size().value_or(
         std::max(job_.size.value_or(size_), job.ranks.empty() ? 0 : job.ranks.last() + 1));
     snapshot->job = job_;
-    snapshot->ranks = roll_call_.call(job, size_, options_.ranks, troubled);
+    snapshot->ranks = roll_call_.call(job, size_, options_.ranks, troubled, snapshot->taken_at);
     snapshot->problems = describe_troubles(troubled);
     std::ranges::move(late_hosts(job), std::back_inserter(snapshot->problems));
     if (const auto error = explorer_.slurm_error(allocation_); error && !job.is_located())

@@ -120,7 +120,7 @@ void Link::take_message(Host& host, std::string_view message) {
         host.failure.reset();
         host.failures = 0;
         if (host.replies->last().sequence >= host.asked) host.owing_since.reset();
-        handlers_.on_reply(host.replies->last());
+        handlers_.on_reply(host, host.replies->last());
     }
 }
 

@@ -24,7 +24,7 @@ public:
 
     struct Handlers {
         std::function<void(Link&, Host&)> on_greeting;  ///< The host has become `ready`.
-        std::function<void(const wire::Reply&)> on_reply;
+        std::function<void(const Host&, const wire::Reply&)> on_reply;
     };
 
     /// The hosts become `connecting`.

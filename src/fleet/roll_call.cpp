@@ -136,7 +136,7 @@ void RollCall::expect(const std::vector<RankHost>& placement) {
 }
 
 std::vector<Rank> RollCall::call(const FoundJob& job, int size, const RankSet& wanted,
-                                 const std::vector<const Host*>& troubled) {
+                                 const std::vector<const Host*>& troubled, WallClock::time_point taken_at) {
     if (size > std::ssize(records_)) records_.resize(size);
     const auto [readings, unnumbered] = collect_readings(job, size);
     // One process without a number, and one number without a process.
@@ -149,7 +149,7 @@ std::vector<Rank> RollCall::call(const FoundJob& job, int size, const RankSet& w
         const auto& reading =
             only_one_left && !job.ranks.contains(number) ? unnumbered.front() : readings[number];
         if (reading.sample != nullptr) {
-            ranks.push_back(note_present(number, *reading.host, *reading.sample));
+            ranks.push_back(note_present(number, *reading.host, *reading.sample, taken_at));
         } else {
             records_[number].stack = {};
             ranks.push_back(absences.account_for(number, records_[number]));
@@ -158,17 +158,20 @@ std::vector<Rank> RollCall::call(const FoundJob& job, int size, const RankSet& w
     return ranks;
 }
 
-Rank RollCall::note_present(int number, const Host& host, const wire::RankSample& sample) {
+Rank RollCall::note_present(int number, const Host& host, const wire::RankSample& sample,
+                            WallClock::time_point taken_at) {
     const auto& process = sample.process;
     auto& record = records_[number];
     const auto* thread = process->leading_thread();
     auto stack = thread == nullptr ? Stack() : steady_stack(thread->stack);
+    if (std::exchange(record.answered_at, host.answered_at) != host.answered_at) record.seen_at = taken_at;
     if (stack.empty() || stack != record.stack || process->pid != record.pid)
-        record.still_since = host.answered_at;
+        record.still_since = record.seen_at;
     record.stack = std::move(stack);
     record.host = host.label();
     if (process->pid) record.pid = process->pid;
-    return {number, record.host, process, host.answered_at - record.still_since, sample.usage, sample.comm};
+    const auto still_for = std::max<Duration>(record.seen_at - record.still_since, Duration::zero());
+    return {number, record.host, process, still_for, sample.usage, sample.comm};
 }
 
 }  // namespace ranktop::fleet

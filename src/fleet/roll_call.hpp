@@ -15,19 +15,22 @@ public:
     /// One entry for each rank below `size` that is `wanted` (all, if that is empty). `troubled` are the
     /// job's hosts that gave no answer.
     std::vector<Rank> call(const FoundJob& job, int size, const RankSet& wanted,
-                           const std::vector<const Host*>& troubled);
+                           const std::vector<const Host*>& troubled, WallClock::time_point taken_at);
 
 private:
     struct Record {
         std::string host;
         std::optional<int> pid;  ///< The last that it had.
         Stack stack;
-        Clock::time_point still_since;
+        WallClock::time_point still_since;
+        WallClock::time_point seen_at;  ///< The time of the last look that had a fresh answer about it.
+        Clock::time_point answered_at;
     };
 
     class Absences;
 
-    Rank note_present(int number, const Host& host, const wire::RankSample& sample);
+    Rank note_present(int number, const Host& host, const wire::RankSample& sample,
+                      WallClock::time_point taken_at);
 
     std::vector<Record> records_;
 };

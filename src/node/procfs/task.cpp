@@ -17,9 +17,17 @@ constexpr std::size_t state_field = 3;
 constexpr std::size_t processor_field = 39;
 constexpr std::size_t policy_field = 41;
 
-std::string_view stat_field(std::string_view stat, std::size_t number) {
-    const auto fields = split_words(stat.substr(stat.rfind(')') + 1));
-    return number - state_field < fields.size() ? fields[number - state_field] : std::string_view{};
+/// The first fields of a line whose separator is one space. A profile reads some at every sample, so this
+/// allocates nothing.
+template <std::size_t Count>
+std::array<std::string_view, Count> first_fields(std::string_view line) {
+    std::array<std::string_view, Count> fields;
+    for (auto& field : fields) {
+        const auto* const end = std::ranges::find_if(line, [](char letter) { return letter <= ' '; });
+        field = {line.begin(), end};
+        line.remove_prefix(std::min(field.size() + 1, line.size()));
+    }
+    return fields;
 }
 
 std::optional<RunMark> parse_mark(std::span<const std::string_view> numbers) {
@@ -31,6 +39,11 @@ std::optional<RunMark> parse_mark(std::span<const std::string_view> numbers) {
 }
 
 }  // namespace
+
+std::optional<std::uint64_t> cpu_nanoseconds_of(const RunMark& mark) {
+    // A mark that is made of context switches has only two numbers.
+    return mark.back() != 0 ? std::optional(mark.front()) : std::nullopt;
+}
 
 std::optional<BlockedCall> parse_blocked_call(std::string_view text) {
     const auto words = split_words(text);
@@ -58,7 +71,7 @@ std::optional<Task> Task::open(const ProcessDir& process, int tid) {
 
 std::optional<RunMark> Task::run_mark() const {
     const auto schedstat = schedstat_ ? reread(schedstat_) : read("schedstat");
-    if (const auto mark = parse_mark(split_words(schedstat))) return mark;
+    if (const auto mark = parse_mark(first_fields<RunMark{}.size()>(schedstat))) return mark;
     const auto status = process_->read(path("status")).value_or("");
     return parse_mark(std::array{status_field(status, "voluntary_ctxt_switches"),
                                  status_field(status, "nonvoluntary_ctxt_switches")});
@@ -68,21 +81,22 @@ std::optional<BlockedCall> Task::blocked_call() const {
     return parse_blocked_call(read("syscall"));
 }
 
-bool Task::has_ended() const {
-    return std::string_view("ZX").contains(state_letter());
-}
-
-char Task::state_letter() const {
-    const auto stat = read("stat");
-    const auto state = stat_field(stat, state_field);
-    return state.empty() ? 'X' : state.front();
-}
-
-std::optional<int> Task::shared_cpu() const {
-    const auto stat = read("stat");
-    const auto policy = parse_number<int>(stat_field(stat, policy_field));
-    if (policy != SCHED_OTHER && policy != SCHED_BATCH && policy != SCHED_IDLE) return std::nullopt;
-    return parse_number<int>(stat_field(stat, processor_field));
+Placement Task::placement() const {
+    if (!stat_ && schedstat_) {
+        auto file = Fd::open(path("stat"), O_RDONLY, process_->descriptor());
+        if (file && file->get() < descriptor_budget()) stat_ = std::move(*file);
+    }
+    const auto stat = stat_ ? reread(stat_) : read("stat");
+    const auto name_end = stat.rfind(") ");
+    if (name_end == std::string::npos) return {};
+    const auto fields =
+        first_fields<policy_field - state_field + 1>(std::string_view(stat).substr(name_end + 2));
+    if (fields.front().empty()) return {};
+    Placement place{.state = fields.front().front()};
+    const auto policy = parse_number<int>(fields.back());
+    if (policy == SCHED_OTHER || policy == SCHED_BATCH || policy == SCHED_IDLE)
+        place.cpu = parse_number<int>(fields[processor_field - state_field]);
+    return place;
 }
 
 std::string Task::name() const {

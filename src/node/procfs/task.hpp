@@ -14,6 +14,18 @@ namespace ranktop::procfs {
 /// one: equal marks prove that it did not run only if it was also seen off its CPU between them.
 using RunMark = std::array<std::uint64_t, 3>;
 
+/// The CPU time in a mark, where the kernel keeps it.
+std::optional<std::uint64_t> cpu_nanoseconds_of(const RunMark& mark);
+
+struct Placement {
+    char state = 'X';  ///< As `ps` shows it: R if it is on a CPU or waits for one. X if it is gone.
+    /// The CPU that it runs on, waits for or last ran on. Nothing for a real-time thread, which would not
+    /// share it.
+    std::optional<int> cpu;
+
+    [[nodiscard]] bool has_ended() const { return state == 'Z' || state == 'X'; }
+};
+
 /// Where a thread that is off its CPU entered the kernel.
 struct BlockedCall {
     long number = -1;  ///< Negative outside a system call, as in a page fault or a stop.
@@ -40,14 +52,9 @@ public:
     /// does not prove that, since a thread sets it before it leaves the CPU.
     [[nodiscard]] std::optional<BlockedCall> blocked_call() const;
 
-    [[nodiscard]] bool has_ended() const;
-
-    /// As `ps` shows it: R if it is on a CPU or waits for one. X if it is gone.
-    [[nodiscard]] char state_letter() const;
-
-    /// The CPU that it runs on, waits for or last ran on. Nothing for a real-time thread, which would not
-    /// share it.
-    [[nodiscard]] std::optional<int> shared_cpu() const;
+    [[nodiscard]] Placement placement() const;
+    [[nodiscard]] bool has_ended() const { return placement().has_ended(); }
+    [[nodiscard]] char state_letter() const { return placement().state; }
 
     /// The kernel's name for it.
     [[nodiscard]] std::string name() const;
@@ -65,6 +72,7 @@ private:
     const ProcessDir* process_;
     int tid_;
     Fd schedstat_;
+    mutable Fd stat_;  ///< Kept from its first use on.
 };
 
 /// The id that a thread has in its own PID namespace.

@@ -17,8 +17,9 @@ std::size_t text_size(const Code& code) {
 }  // namespace
 
 std::size_t FrameTable::SameContent::operator()(const Code* code) const {
-    const std::hash<std::string> hash;
-    return hash(code->name) * 31 + hash(code->file) + code->first_line;
+    // It is taken for every frame of every sample, so of the long texts only the sizes count.
+    return std::hash<std::string>{}(code->name) + (code->file.size() << 40) +
+           (code->line_table.size() << 20) + code->first_line;
 }
 
 Stack FrameTable::stack_of(Trace& trace) {

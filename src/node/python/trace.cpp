@@ -1,6 +1,8 @@
 #include "node/python/trace.hpp"
 
 #include <algorithm>
+#include <array>
+#include <memory_resource>
 #include <unordered_set>
 #include <utility>
 
@@ -13,6 +15,7 @@ constexpr std::size_t max_frames = 50'000;
 constexpr std::size_t max_code_bytes = std::size_t{8} << 20;  // In all, for one thread.
 constexpr Address tag_bits = 3;                               // Of a reference to code, from 3.14.
 constexpr int code_unit = 2;
+constexpr std::size_t usual_depth = 64;
 
 constexpr std::string_view unreadable_gap = "outer frames are missing: a frame could not be read";
 constexpr std::string_view cycle_gap = "outer frames are missing: the frames form a loop";
@@ -38,6 +41,7 @@ public:
 
     Segment walk(const ThreadState& state, Anchoring anchoring) {
         Segment segment;
+        segment.calls.reserve(usual_depth);
         // A thread that has ended since it was listed has no frames.
         if (witness<Address>(state.address + layout_.thread_handle) != state.handle ||
             witness<Address>(state.address + layout_.thread_interpreter) != state.interpreter)
@@ -149,12 +153,30 @@ private:
         if (layout_.code_version != Layout::absent)
             identity.version = memory_.get<std::uint32_t>(address + layout_.code_version).value_or(0);
         const auto known = known_.find(address);
-        const bool is_known =
-            identity.version != 0 && known != known_.end() && known->second.identity == identity;
+        const bool is_known = known != known_.end() && known->second.identity == identity &&
+                              (identity.version != 0 || has_content(address, identity, *known->second.code));
         auto code = is_known ? known->second.code : read_code(address, identity);
         if (!code) return false;
         trace_.codes.emplace(address, CodeObject{identity, std::move(code)});
         return true;
+    }
+
+    /// For a code object without a version. Comparing it in place costs far less than reading it.
+    bool has_content(Address address, const CodeObject::Identity& identity, const Code& code) {
+        return memory_.get<int>(address + layout_.code_first_line) == code.first_line &&
+               is_ascii(identity.name, code.name) && is_ascii(identity.file, code.file) &&
+               memory_.get<std::size_t>(identity.line_table + layout_.bytes_size) == code.line_table.size() &&
+               memory_.holds(identity.line_table + layout_.bytes_data, code.line_table) &&
+               (layout_.code_qualified_name == Layout::absent ||
+                is_ascii(memory_.pointer(address + layout_.code_qualified_name), code.qualified_name));
+    }
+
+    /// Whether a `str` is of the compact ASCII kind, and has this text.
+    bool is_ascii(Address string, std::string_view text) {
+        const std::uint32_t kind = 1U << layout_.str_compact_bit | 1U << layout_.str_ascii_bit;
+        return (memory_.get<std::uint32_t>(string + layout_.str_state).value_or(0) & kind) == kind &&
+               memory_.get<std::size_t>(string + layout_.str_length) == text.size() &&
+               memory_.holds(string + layout_.str_ascii_data, text);
     }
 
     std::shared_ptr<const Code> read_code(Address address, const CodeObject::Identity& identity) {
@@ -179,7 +201,10 @@ private:
     Objects objects_;
     const CodeObjects& known_;
     Trace& trace_;
-    std::unordered_set<Address> seen_;
+    // A profile walks thousands of stacks a second, so the usual ones take nothing from the heap for this.
+    std::array<std::byte, 4096> room_;
+    std::pmr::monotonic_buffer_resource arena_{room_.data(), room_.size()};
+    std::pmr::unordered_set<Address> seen_{usual_depth, &arena_};
     Address code_type_ = 0;
     std::size_t code_bytes_ = 0;
 };
@@ -189,6 +214,8 @@ private:
 Trace trace_thread(target::PageCache& memory, const Runtime& runtime, std::span<const ThreadState> states,
                    const CodeObjects& known, Anchoring anchoring) {
     Trace trace;
+    trace.codes.reserve(usual_depth);
+    trace.witnesses.reserve(3 * usual_depth);
     Walker walker(memory, runtime.layout, known, trace);
     std::vector<Walker::Segment> segments;
     for (const auto& state : states) {

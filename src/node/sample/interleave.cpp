@@ -147,7 +147,7 @@ Interleaved interleave(const Backtrace& native, const Stack& python, Runs runs) 
         gap =
             "Python frames are missing: its Python is starting, is ending, or is of a kind that cannot be "
             "read";
-    return {Stack(std::move(frames)), std::move(gap)};
+    return {Stack(std::move(frames)), std::move(gap), runs.empty()};
 }
 
 }  // namespace ranktop::sample

@@ -11,6 +11,7 @@ namespace ranktop::sample {
 struct Interleaved {
     Stack stack;
     std::string gap;
+    bool fits = true;  ///< False if the native stack merely follows the Python one.
 };
 
 /// Puts each run of Python frames in the place of the native frame that evaluates it, and leaves out the

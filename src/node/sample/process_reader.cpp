@@ -20,6 +20,14 @@ std::string code_size(const procfs::ProcessDir& process) {
 
 }  // namespace
 
+Error blocked_memory_error() {
+    return {.cause = "its memory could not be read in time",
+            .remedy =
+                "if this lasts, it is stuck in the kernel: check its file systems and devices, and the "
+                "host's free memory",
+            .code = ETIMEDOUT};
+}
+
 Process ProcessReader::read_status() {
     auto stat = current_stat();
     if (!stat || !stat_ || stat->image != stat_->image) forget_image();
@@ -29,14 +37,10 @@ Process ProcessReader::read_status() {
 
 Process ProcessReader::read_quiet_threads(const Extras& extras) {
     if (!command_) command_ = quote_command(view().arguments().value_or(std::vector<std::string>{}));
-    if (!stacks_ || !stacks_->list_python_threads(extras)) {
-        if (const auto opened = open_memory(); !opened) {
-            auto process = outline();
-            process.error = opened.error();
-            return process;
-        }
-        find_python();
-        stacks_->list_python_threads(extras);
+    if (const auto listed = list_python_threads(extras); !listed) {
+        auto process = outline();
+        process.error = listed.error();
+        return process;
     }
     stacks_->read_quiet_threads(extras);
     tasks_ = extras.tasks ? stacks_->read_async_tasks() : std::vector<AsyncTask>{};
@@ -47,6 +51,21 @@ Process ProcessReader::read_quiet_threads(const Extras& extras) {
 Process ProcessReader::read_running_threads(bool may_stop, Deadline deadline) {
     stacks_->read_running_threads(may_stop, deadline);
     return outcome();
+}
+
+Result<> ProcessReader::list_threads(const Extras& extras) {
+    if (auto error = read_status().error) return std::unexpected(std::move(*error));
+    RANKTOP_TRY(list_python_threads(extras));
+    stacks_->list_other_threads(extras);
+    return {};
+}
+
+Result<> ProcessReader::list_python_threads(const Extras& extras) {
+    if (stacks_ && stacks_->list_python_threads(extras)) return {};
+    RANKTOP_TRY(open_memory());
+    find_python();
+    stacks_->list_python_threads(extras);
+    return {};
 }
 
 Result<procfs::Stat> ProcessReader::current_stat() {

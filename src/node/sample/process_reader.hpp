@@ -15,6 +15,9 @@ struct SharedCaches {
     native::ModuleFiles modules;
 };
 
+/// For a process whose reader has not returned.
+Error blocked_memory_error();
+
 /// Follows one process through its start, any exec, and its end. A sample is `read_status`, then
 /// `read_quiet_threads`, then if need be `read_running_threads`; each returns all that is known so far.
 class ProcessReader {
@@ -29,7 +32,12 @@ public:
     [[nodiscard]] bool has_running_threads() const { return stacks_ && stacks_->has_running_threads(); }
     Process read_running_threads(bool may_stop, Deadline deadline);
 
+    /// For a profile, in place of all those. After a listing that succeeds, `glance` may be repeated.
+    Result<> list_threads(const Extras& extras);
+    void glance(const GlanceOptions& options, const GlanceVisitor& visit) { stacks_->glance(options, visit); }
+
 private:
+    Result<> list_python_threads(const Extras& extras);
     Result<procfs::Stat> current_stat();
     Result<procfs::Stat> stat_of_survivor(procfs::Stat leader);
     void forget_image();

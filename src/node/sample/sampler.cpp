@@ -50,12 +50,7 @@ private:
 };
 
 Process as_blocked(Process process) {
-    if (!process.error)
-        process.error = Error{.cause = "its memory could not be read in time",
-                              .remedy =
-                                  "if this lasts, it is stuck in the kernel: check its file systems and "
-                                  "devices, and the host's free memory",
-                              .code = ETIMEDOUT};
+    if (!process.error) process.error = sample::blocked_memory_error();
     return process;
 }
 

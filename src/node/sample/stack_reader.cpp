@@ -64,14 +64,31 @@ bool StackReader::list_python_threads(const Extras& extras) {
 }
 
 void StackReader::read_quiet_threads(const Extras& extras) {
-    process_.space.begin_sample();
-    list_native_threads(extras);
+    list_other_threads(extras);
     for (auto* group : {&python_threads_, &native_threads_}) {
         for (auto& thread : *group) {
             if (!thread.reader.is_read()) thread.reader.read_quietly();
         }
     }
+}
+
+void StackReader::list_other_threads(const Extras& extras) {
+    process_.space.begin_sample();
+    list_native_threads(extras);
     if (ran_since_naming_ && Clock::now() >= names_expire_) read_names();
+}
+
+void StackReader::glance(const GlanceOptions& options, const GlanceVisitor& visit) {
+    for (auto* group : {&python_threads_, &native_threads_}) {
+        if (options.only_python && group == &native_threads_) break;
+        for (auto& thread : *group) {
+            auto seen = thread.reader.glance(options);
+            seen.tid = thread.reader.task() ? thread.reader.task()->tid() : -1;
+            seen.name = thread.name;
+            seen.main = seen.tid == main_tid_;
+            visit(seen);
+        }
+    }
 }
 
 bool StackReader::has_running_threads() const {

@@ -30,6 +30,10 @@ public:
     [[nodiscard]] bool has_running_threads() const;
     void read_running_threads(bool may_stop, Deadline deadline);
 
+    /// For a profile, in place of the reads. After the listing, `glance` may be repeated.
+    void list_other_threads(const Extras& extras);
+    void glance(const GlanceOptions& options, const GlanceVisitor& visit);
+
     /// The threads that have frames or a gap, the main one first.
     [[nodiscard]] std::vector<Thread> threads() const;
 

@@ -29,9 +29,7 @@ Stack SampledProcess::stack_of(python::Trace& trace) {
     paths.resolve(directory, trace.codes);
     auto stack = frames.stack_of(trace);
     if (known_codes.size() > max_known_codes) known_codes.clear();
-    for (auto& [address, object] : trace.codes) {
-        if (object.identity.version != 0) known_codes.insert_or_assign(address, std::move(object));
-    }
+    for (auto& [address, object] : trace.codes) known_codes.insert_or_assign(address, std::move(object));
     return stack;
 }
 
@@ -42,14 +40,19 @@ bool ThreadReader::begin(std::vector<python::ThreadState> states, const Extras& 
         return true;
     states_ = std::move(states);
     extras_ = extras;
-    wants_native_ = extras.native || extras.evidence || states_.empty();
+    forget_reading();
+    obstacle_ = "time ran out";
+    describe_obstacle();
+    return false;
+}
+
+void ThreadReader::forget_reading() {
+    wants_native_ = extras_.native || extras_.evidence || states_.empty();
     resting_mark_.reset();
     variables_.clear();
     is_read_ = false;
-    obstacle_ = "time ran out";
+    is_torn_ = false;
     has_native_ = false;
-    describe_obstacle();
-    return false;
 }
 
 void ThreadReader::read_quietly() {
@@ -92,7 +95,7 @@ bool ThreadReader::read_preempted() {
     return task_ && target::while_preempted(*task_, [&] { made = copy(); }) && accept(made);
 }
 
-bool ThreadReader::read_stopped(Deadline deadline, target::WhenRunning running) {
+bool ThreadReader::read_stopped(Deadline deadline, target::WhenRunning running, CalmAfter calm) {
     for (int attempt = 0; task_ && attempt < copy_attempts; ++attempt) {
         Copy made;
         const auto take = [&](const target::Registers& registers) {
@@ -105,7 +108,10 @@ bool ThreadReader::read_stopped(Deadline deadline, target::WhenRunning running) 
                 copy();
             },
             running);
-        calm_.restart(*task_);
+        if (stopped && calm == CalmAfter::lasts)
+            calm_.allow_for_stop();
+        else
+            calm_.restart(*task_);
         if (!stopped) {
             obstacle_ = stopped.error().cause;
             break;
@@ -205,8 +211,12 @@ bool ThreadReader::accept(Copy& copy) {
             return false;
         }
     }
-    Interleaved read{.stack = process_->stack_of(copy.trace)};
-    if (copy.registers) read = interleave(backtrace, read.stack, copy.trace.runs);
+    auto python = process_->stack_of(copy.trace);
+    auto read =
+        copy.registers ? interleave(backtrace, python, copy.trace.runs) : Interleaved{.stack = python};
+    fits_ = read.fits;
+    python_stack_ = fits_ ? Stack{} : std::move(python);
+    in_python_ = copy.trace.in_python;
 
     if (read.stack != stack_) stack_ = std::move(read.stack);
     is_torn_ = !copy.trace.gap.empty();

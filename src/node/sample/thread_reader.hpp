@@ -9,6 +9,7 @@
 #include "node/native/unwind.hpp"
 #include "node/procfs/task.hpp"
 #include "node/python/frame_table.hpp"
+#include "node/sample/glance.hpp"
 #include "node/sample/source_paths.hpp"
 #include "node/target/calm.hpp"
 #include "node/target/hold.hpp"
@@ -46,6 +47,9 @@ public:
     /// Tries all ways in turn, the gentlest first. If none serves, the gap says why.
     void read_running(bool may_stop, Deadline deadline);
 
+    /// May be repeated without `begin`. It leaves out the thread's id, name and role.
+    Glance glance(const GlanceOptions& options);
+
     /// For a thread that is asleep or stopped.
     bool read_blocked();
     /// For a thread that runs outside Python, as one does that spins in MPI: its frames must stay the same
@@ -53,7 +57,9 @@ public:
     bool read_steady();
     /// It gives no native frames.
     bool read_preempted();
-    bool read_stopped(Deadline deadline, target::WhenRunning running = target::WhenRunning::stop);
+    enum class CalmAfter { ends, lasts };
+    bool read_stopped(Deadline deadline, target::WhenRunning running = target::WhenRunning::stop,
+                      CalmAfter calm = CalmAfter::ends);
 
     [[nodiscard]] const std::optional<procfs::Task>& task() const { return task_; }
     [[nodiscard]] const std::vector<python::ThreadState>& states() const { return states_; }
@@ -74,6 +80,7 @@ private:
         std::optional<target::Registers> registers;  ///< Set if the native stack was copied.
     };
 
+    void forget_reading();
     Copy copy(std::optional<target::Registers> registers = std::nullopt);
     /// False if the copy lacks what the next will have.
     bool accept(Copy& copy);
@@ -83,6 +90,11 @@ private:
     /// about.
     bool read_blocked_or_calm(Deadline deadline);
     void describe_obstacle();
+    /// False if there is nothing to tell of it.
+    bool glance_afresh(const GlanceOptions& options, procfs::RunMark mark, Glance& seen);
+    /// False if another try may do better.
+    bool read_as_placed(const GlanceOptions& options, const procfs::Placement& place, Glance& seen);
+    bool read_seated(const target::Seat& seat, const procfs::RunMark& mark, Glance& seen);
     [[nodiscard]] bool is_whole() const { return is_settled() && !is_torn_; }
 
     SampledProcess* process_;
@@ -94,13 +106,17 @@ private:
     native::StackCopy native_stack_;
     target::CalmWatch calm_;
     std::optional<procfs::RunMark> resting_mark_;  ///< Set while the stack is that of a blocked thread.
+    std::optional<int> last_cpu_;
     Stack stack_;
+    Stack python_stack_;  ///< Set if the native frames did not fit among these.
     std::string gap_;
     std::vector<Variable> variables_;
     std::optional<std::uint32_t> digest_;
     std::string obstacle_;  ///< Why a running thread could not be held.
     bool wants_native_ = false;
     bool has_native_ = false;
+    bool fits_ = true;
+    bool in_python_ = false;
     bool is_read_ = false;
     bool is_torn_ = false;  ///< Whether it was caught halfway through a call, which leaves a partial stack.
     bool needs_registers_ = false;

@@ -1,7 +1,6 @@
 #include "node/target/hold.hpp"
 
 #include <elf.h>
-#include <sched.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
@@ -16,29 +15,6 @@ namespace ranktop::target {
 namespace {
 
 using namespace std::chrono_literals;
-
-/// Confines the calling thread to one CPU for a while.
-class CpuVisit {
-public:
-    explicit CpuVisit(int cpu) {
-        CpuSet only{};
-        CPU_SET_S(cpu, sizeof only, only.data());
-        arrived_ = ::sched_getaffinity(0, sizeof home_, home_.data()) == 0 &&
-                   ::sched_setaffinity(0, sizeof only, only.data()) == 0;
-    }
-    ~CpuVisit() {
-        if (arrived_) ::sched_setaffinity(0, sizeof home_, home_.data());
-    }
-    CpuVisit(const CpuVisit&) = delete;
-    CpuVisit& operator=(const CpuVisit&) = delete;
-
-    [[nodiscard]] bool arrived() const { return arrived_; }
-
-private:
-    using CpuSet = std::array<cpu_set_t, 8>;  // The kernel's limit of 8,192 CPUs.
-    CpuSet home_{};
-    bool arrived_ = false;
-};
 
 // Ends a tracer's wait. It is ignored by default, so handling it changes nothing else.
 constexpr int wake_signal = SIGURG;
@@ -122,14 +98,22 @@ std::optional<procfs::RunMark> while_blocked(const procfs::Task& task,
 }
 
 bool while_preempted(const procfs::Task& task, const std::function<void()>& copy) {
-    const auto cpu = task.shared_cpu();
-    if (!cpu) return false;
-    const CpuVisit visit(*cpu);
-    if (!visit.arrived()) return false;
-    const auto mark = task.run_mark();
-    if (!mark || task.shared_cpu() != cpu) return false;
+    const auto cpu = task.placement().cpu;
+    Seat seat;
+    const auto mark = cpu && seat.take(*cpu) ? task.run_mark() : std::nullopt;
+    return mark && while_seated(task, seat, *mark, copy);
+}
+
+std::optional<procfs::Placement> while_seated(const procfs::Task& task, const Seat& seat,
+                                              const procfs::RunMark& mark,
+                                              const std::function<void()>& copy) {
     copy();
-    return task.shared_cpu() == cpu && ::sched_getcpu() == cpu && task.run_mark() == mark;
+    // It belongs to the CPU that we are on, so it is not running. Had it run since the mark, it would have
+    // left a CPU since, changing the mark.
+    const auto place = task.placement();
+    if (!place.cpu || place.cpu != seat.cpu() || place.has_ended() || task.run_mark() != mark)
+        return std::nullopt;
+    return place;
 }
 
 Result<> while_stopped(const procfs::Task& task, Deadline deadline,

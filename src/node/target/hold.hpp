@@ -5,6 +5,7 @@
 #include "base/clock.hpp"
 #include "node/procfs/task.hpp"
 #include "node/target/processor.hpp"
+#include "node/target/seat.hpp"
 
 // Ways to copy from a thread while it does not run. Each calls `copy` at most once; what that saw may be used
 // only if the call succeeds.
@@ -18,6 +19,11 @@ std::optional<procfs::RunMark> while_blocked(const procfs::Task& task,
 /// Copies from a running thread by moving the caller to its CPU, where the two cannot run at once. The
 /// thread sees nothing but ordinary scheduling. Fails if we may not use that CPU, or the thread got a turn.
 bool while_preempted(const procfs::Task& task, const std::function<void()>& copy);
+
+/// The same for a caller that stays on the thread's CPU from one copy to the next, and has just taken its
+/// mark.
+std::optional<procfs::Placement> while_seated(const procfs::Task& task, const Seat& seat,
+                                              const procfs::RunMark& mark, const std::function<void()>& copy);
 
 /// Only a thread that a CalmWatch has found calm may be stopped while it runs.
 enum class WhenRunning { stop, leave };

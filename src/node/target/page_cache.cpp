@@ -14,10 +14,10 @@ void PageCache::prefetch(std::span<const Address> addresses) {
     addresses = addresses.first(std::min(addresses.size(), max_pages));
     if (pages_.size() + addresses.size() > max_pages) {
         pages_.clear();
-        last_start_ = 0;
-        last_bytes_ = nullptr;
+        recent_.fill({});
     }
     std::vector<Transfer> transfers;
+    transfers.reserve(addresses.size());
     for (const Address address : addresses) {
         const Address start = address - address % page_size;
         const auto [page, is_new] = pages_.try_emplace(start);
@@ -33,8 +33,15 @@ void PageCache::prefetch(std::span<const Address> addresses) {
     }
 }
 
+const std::byte* PageCache::at_hand(Address address, std::size_t size) const {
+    const auto& [start, bytes] = recent_[address / page_size % recent_.size()];
+    return bytes != nullptr && address - start <= page_size - size && size <= page_size
+               ? bytes + (address - start)
+               : nullptr;
+}
+
 const std::byte* PageCache::page_at(Address start) {
-    if (start == last_start_) return last_bytes_;
+    if (const auto* held = at_hand(start, page_size)) return held;
     auto found = pages_.find(start);
     if (found == pages_.end()) {
         prefetch(std::span(&start, 1));
@@ -43,9 +50,8 @@ const std::byte* PageCache::page_at(Address start) {
     Page& page = found->second;
     if (!page.bytes) return nullptr;
     if (!std::exchange(page.used, true) && used_.size() < max_pages) used_.push_back(start);
-    last_start_ = start;
-    last_bytes_ = page.bytes->data();
-    return last_bytes_;
+    recent_[start / page_size % recent_.size()] = {start, page.bytes->data()};
+    return page.bytes->data();
 }
 
 bool PageCache::read(Address address, std::span<std::byte> bytes) {
@@ -67,8 +73,14 @@ std::optional<std::string> PageCache::bytes(Address address, std::size_t size) {
     return text;
 }
 
+bool PageCache::holds(Address address, std::string_view bytes) {
+    if (const auto* held = at_hand(address, bytes.size()))
+        return std::memcmp(held, bytes.data(), bytes.size()) == 0;
+    return this->bytes(address, bytes.size()) == bytes;
+}
+
 bool PageCache::holds_text(Address address, std::string_view text) {
-    return bytes(address, text.size()) == text && get<char>(address + text.size()) == '\0';
+    return holds(address, text) && get<char>(address + text.size()) == '\0';
 }
 
 }  // namespace ranktop::target

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstring>
 #include <memory>
 #include <optional>
 #include <string>
@@ -33,7 +34,10 @@ public:
     template <typename T>
     std::optional<T> get(Address address) {
         T value;
-        if (!read(address, std::as_writable_bytes(std::span(&value, 1)))) return std::nullopt;
+        if (const auto* held = at_hand(address, sizeof value))
+            std::memcpy(&value, held, sizeof value);
+        else if (!read(address, std::as_writable_bytes(std::span(&value, 1))))
+            return std::nullopt;
         return value;
     }
 
@@ -41,6 +45,9 @@ public:
     Address pointer(Address address) { return get<Address>(address).value_or(0); }
 
     std::optional<std::string> bytes(Address address, std::size_t size);
+
+    /// Whether these bytes stand at `address`.
+    bool holds(Address address, std::string_view bytes);
 
     /// Whether the C string at `address` is `text`.
     bool holds_text(Address address, std::string_view text);
@@ -51,13 +58,19 @@ private:
         bool used = false;
     };
 
+    struct Recent {
+        Address start = 0;
+        const std::byte* bytes = nullptr;
+    };
+
+    /// Null unless the bytes lie in one page that was used lately.
+    [[nodiscard]] const std::byte* at_hand(Address address, std::size_t size) const;
     const std::byte* page_at(Address start);
 
     Memory* memory_;
     std::unordered_map<Address, Page> pages_;
     std::vector<Address> used_;
-    Address last_start_ = 0;
-    const std::byte* last_bytes_ = nullptr;
+    std::array<Recent, 32> recent_;  ///< By the low bits of the page's number.
 };
 
 }  // namespace ranktop::target

@@ -16,14 +16,13 @@ Result<std::thread> start_thread(std::function<void()> work) {
     }
 }
 
-ShortTurns::ShortTurns() {
-    constexpr std::uint64_t short_turn = 400'000;
+ShortTurns::ShortTurns(Duration turn) {
     Attributes attributes{};
     if (::syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 ||
         attributes.policy != SCHED_OTHER)
         return;
     before_ = attributes;
-    attributes.turn_nanoseconds = short_turn;
+    attributes.turn_nanoseconds = std::chrono::nanoseconds(turn).count();
     ::syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 

@@ -5,6 +5,7 @@
 #include <optional>
 #include <thread>
 
+#include "base/clock.hpp"
 #include "base/error.hpp"
 
 namespace ranktop::target {
@@ -16,7 +17,7 @@ Result<std::thread> start_thread(std::function<void()> work);
 /// on a CPU that ranks keep busy. Their share of the CPU stays the same. Linux honours this from 6.12.
 class ShortTurns {
 public:
-    ShortTurns();
+    explicit ShortTurns(Duration turn = std::chrono::microseconds(400));
     ~ShortTurns();
     ShortTurns(const ShortTurns&) = delete;
     ShortTurns& operator=(const ShortTurns&) = delete;
