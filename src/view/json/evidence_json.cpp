@@ -54,7 +54,10 @@ void write(JsonWriter& json, const ProcessUsage& usage) {
     json.key("cpu_ms").value(usage.cpu_ms);
     json.key("read_bytes").value(usage.read_bytes);
     json.key("written_bytes").value(usage.written_bytes);
-    json.key("socket_bytes").value(usage.socket_bytes).close_object();
+    json.key("socket_bytes").value(usage.socket_bytes);
+    json.key("stalled_peers").open_array();
+    for (const auto& peer : usage.stalled_peers) json.string(peer);
+    json.close_array().close_object();
 }
 
 template <typename Item>
