@@ -98,8 +98,8 @@ std::uint64_t Profile::samples() const {
     return sum;
 }
 
-Tally Profile::tally() const {
-    Tally sum;
+SampleTally Profile::tally() const {
+    SampleTally sum;
     for (const auto& [number, rank] : ranks) sum += rank.tally();
     return sum;
 }

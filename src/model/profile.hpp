@@ -29,13 +29,13 @@ struct RankProfile {
     };
 
     std::string host;
-    Tally own;
-    Tally children;
+    SampleTally own;
+    SampleTally children;
     std::optional<Error> error;  ///< The last reason why its own process could not be read.
     std::map<Strand, std::unordered_map<StackId, Counts>> strands;
 
     [[nodiscard]] std::uint64_t samples() const;
-    [[nodiscard]] Tally tally() const { return Tally(own) += children; }
+    [[nodiscard]] SampleTally tally() const { return SampleTally(own) += children; }
     /// How often its main thread was read.
     [[nodiscard]] std::uint64_t main_seen() const;
     /// The samples that a thread would have which counted all the time: what its shares are of.
@@ -56,7 +56,7 @@ struct Profile {
     std::shared_ptr<const SourceLines> sources;
 
     [[nodiscard]] std::uint64_t samples() const;
-    [[nodiscard]] Tally tally() const;
+    [[nodiscard]] SampleTally tally() const;
     [[nodiscard]] double seconds_per_sample() const;
 };
 

@@ -7,7 +7,7 @@
 
 namespace ranktop {
 
-Tally& Tally::operator+=(const Tally& other) {
+SampleTally& SampleTally::operator+=(const SampleTally& other) {
     taken += other.taken;
     late += other.late;
     unread += other.unread;

@@ -38,14 +38,14 @@ struct ProfileOrder {
 };
 
 /// What became of the moments at which a process was to be sampled.
-struct Tally {
+struct SampleTally {
     std::uint64_t taken = 0;
     std::uint64_t late = 0;            ///< Passed before the profiler got to it.
     std::uint64_t unread = 0;          ///< Stacks that were withheld, since nothing proved them.
     std::uint64_t without_native = 0;  ///< Stacks that lack native frames, which would have needed a stop.
 
-    Tally& operator+=(const Tally& other);
-    bool operator==(const Tally&) const = default;
+    SampleTally& operator+=(const SampleTally& other);
+    bool operator==(const SampleTally&) const = default;
 };
 
 struct StackCount {
@@ -78,7 +78,7 @@ struct ThreadBatch {
 struct ProcessBatch {
     int pid = 0;
     int rank_pid = 0;  ///< Of the rank that it is, or descends from.
-    Tally tally;
+    SampleTally tally;
     std::optional<Error> error;  ///< Why it cannot be read.
     std::vector<ThreadBatch> threads;
 

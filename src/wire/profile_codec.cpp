@@ -7,7 +7,7 @@ namespace ranktop::wire {
 
 RANKTOP_FIELDS(ProfilePlan, rate, mode, native, children, threads, timeline)
 RANKTOP_FIELDS(ProfileOrder, plan, left_us, lease_ms, last)
-RANKTOP_FIELDS(Tally, taken, late, unread, without_native)
+RANKTOP_FIELDS(SampleTally, taken, late, unread, without_native)
 RANKTOP_FIELDS(StackCount, stack, seen, samples)
 RANKTOP_FIELDS(StackSpan, stack, start_us, end_us)
 RANKTOP_FIELDS(ThreadBatch, tid, name, main, counts, spans)

@@ -70,8 +70,8 @@ public:
         return {is_own, is_own ? depth : -depth};
     }
 
-    [[nodiscard]] Difference describe(const Candidate& one) const {
-        Difference difference{.function = sites_[one.site]};
+    [[nodiscard]] FunctionSpread describe(const Candidate& one) const {
+        FunctionSpread difference{.function = sites_[one.site]};
         ShareRange range;
         for (std::size_t i = 0; i < ranks_.size(); ++i) {
             range.add({ranks_[i].number, one.shares[i]});
@@ -152,8 +152,8 @@ private:
 
 }  // namespace
 
-std::vector<Difference> differences_between_ranks(const Profile& profile, const Sites& functions,
-                                                  std::size_t limit) {
+std::vector<FunctionSpread> differences_between_ranks(const Profile& profile, const Sites& functions,
+                                                      std::size_t limit) {
     Comparison comparison(profile, functions);
     const auto candidates = comparison.candidates();
     struct Chain {
@@ -170,7 +170,7 @@ std::vector<Difference> differences_between_ranks(const Profile& profile, const 
             chain->shown = &one;
         }
     }
-    std::vector<Difference> differences;
+    std::vector<FunctionSpread> differences;
     differences.reserve(chains.size());
     for (const auto& chain : chains) differences.push_back(comparison.describe(*chain.shown));
     std::ranges::sort(differences, std::greater{},

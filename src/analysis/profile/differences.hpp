@@ -9,7 +9,7 @@
 namespace ranktop {
 
 /// A function that takes, with its callees, more of some ranks' time than of others'.
-struct Difference {
+struct FunctionSpread {
     Frame function;
     RankShare least;
     RankShare most;
@@ -19,7 +19,7 @@ struct Difference {
 
 /// The widest first, without those that chance could explain. Of a chain of calls that differ alike, only one
 /// is listed. Wall time is that of main threads; the other modes take all threads of a rank's own process.
-std::vector<Difference> differences_between_ranks(const Profile& profile, const Sites& functions,
-                                                  std::size_t limit);
+std::vector<FunctionSpread> differences_between_ranks(const Profile& profile, const Sites& functions,
+                                                      std::size_t limit);
 
 }  // namespace ranktop

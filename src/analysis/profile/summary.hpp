@@ -16,7 +16,7 @@ struct Hotspot {
 struct ProfileSummary {
     std::vector<Hotspot> hotspots;  ///< By their own time.
     std::map<int, RankWaiting> waiting;
-    std::vector<Difference> differences;
+    std::vector<FunctionSpread> differences;
 };
 
 ProfileSummary summarize_profile(const Profile& profile, std::size_t function_limit);

@@ -51,7 +51,7 @@ private:
     Schedule schedule_;
     std::optional<Slot> next_slot_;
     Slot last_slot_ = 0;
-    Tally tally_;
+    SampleTally tally_;
     std::optional<Error> error_;
     bool has_failed_ = false;
     std::map<int, Account> accounts_;  ///< By thread id.

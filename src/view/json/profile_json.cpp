@@ -11,7 +11,7 @@ double rounded(double share) {
     return std::round(share * 1e4) / 1e4;
 }
 
-void write_counts(JsonWriter& json, std::uint64_t samples, const Tally& tally) {
+void write_counts(JsonWriter& json, std::uint64_t samples, const SampleTally& tally) {
     json.key("samples").value(samples).key("missed").value(tally.late + tally.unread);
     json.key("late").value(tally.late).key("unread").value(tally.unread);
     json.key("without_native").value(tally.without_native);
