@@ -1,0 +1,10 @@
+#pragma once
+
+#include "analysis/hang/conclusion.hpp"
+
+namespace ranktop::hang {
+
+/// Adds the findings, and the evidence on what was and was not seen.
+void add_findings(Verdict& verdict, const Situation& situation);
+
+}  // namespace ranktop::hang

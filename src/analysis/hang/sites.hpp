@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <unordered_map>
+
+#include "analysis/hang/loops.hpp"
+#include "model/verdict.hpp"
+
+namespace ranktop::hang {
+
+/// What one stack says by itself.
+struct Site {
+    std::optional<PeerWait> wait;
+    /// Equal for stacks that differ only in what changes without the program moving on.
+    std::size_t place = 0;
+    const Frame* frame = nullptr;  ///< The innermost of the user's own, or else the innermost that is steady.
+    const SourceLine* source = nullptr;
+    std::optional<Loop> loop;    ///< The innermost that is known.
+    bool in_users_file = false;  ///< Whether `frame` is the user's own.
+    bool has_native = false;
+    bool in_own_code = false;  ///< Whether the user's own code is executing, rather than a library for it.
+    bool awaits_gil = false;
+
+    [[nodiscard]] std::optional<Place> place_on(int rank) const;
+};
+
+/// Works out each distinct stack once. The sources must outlive it.
+class Sites {
+public:
+    explicit Sites(const SourceLines* sources) : sources_(sources) {}
+
+    const Site& of(const Stack& stack);
+    [[nodiscard]] const SourceLine* source_of(const Frame& frame) const;
+
+private:
+    const SourceLines* sources_;
+    std::unordered_map<Stack, Site> known_;
+};
+
+/// Whether a frame of the stack is a function whose name holds `function`, in a file whose path holds `file`.
+bool runs(const Stack& stack, std::string_view file, std::string_view function = {});
+
+}  // namespace ranktop::hang

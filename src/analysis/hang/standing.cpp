@@ -1,0 +1,236 @@
+#include "analysis/hang/standing.hpp"
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+
+namespace ranktop::hang {
+namespace {
+
+using Shape = PeerWait::Shape;
+
+// Stores and heartbeats stay below this.
+constexpr double bytes_per_second_of_transfer = 16 << 10;
+
+bool has_exchanged(const Comm* before, const Comm* after) {
+    if (before == after || before == nullptr || after == nullptr) return false;
+    if (before->traffic && after->traffic && before->traffic != after->traffic) return true;
+    return std::ranges::any_of(after->groups, [&](const ProcessGroup& group) {
+        return std::ranges::any_of(before->groups, [&](const ProcessGroup& old) {
+            return old.name == group.name && old.backend == group.backend && old.finished < group.finished;
+        });
+    });
+}
+
+/// How its communication went on, in words. Nothing if it did not.
+std::optional<std::string> exchange_of(const ProcessTrack& track) {
+    const auto moved = std::ranges::adjacent_find(track.looks, has_exchanged, &ProcessLook::comm);
+    if (moved == track.looks.end()) return std::nullopt;
+    const auto finished = [](const Comm* comm) {
+        std::uint64_t count = 0;
+        for (const auto& group : comm->groups) count += group.finished;
+        return count;
+    };
+    const auto* last = track.looks.back().comm;
+    if (last == nullptr || finished(last) <= finished(moved->comm)) return "keeps exchanging messages";
+    return "has finished " + count_of(finished(last) - finished(moved->comm), "collective");
+}
+
+bool is_waiting(const ThreadLook& look) {
+    return look.wait != nullptr;
+}
+
+/// A compiled loop around MPI_Test is now and then seen between two calls.
+bool has_waited_all_along(const ThreadTrack& thread) {
+    const auto polls = [](const ThreadLook& look) {
+        return is_waiting(look) && look.wait->shape == Shape::polling;
+    };
+    return thread.share(is_waiting) == 1 || thread.share(polls) >= 0.7;
+}
+
+const ThreadLook& last_wait_of(const ThreadTrack& thread) {
+    return *std::ranges::find_if(thread.looks.rbegin(), thread.looks.rend(), is_waiting);
+}
+
+/// For a thread that was in a wait at every look: what shows that it was not always the same one.
+std::optional<std::string> passage_of(const ThreadTrack& thread, const ProcessTrack& process) {
+    const auto motion = motion_of(thread, process);
+    const auto* change = motion.progress();
+    if (last_wait_of(thread).wait->shape == Shape::polling) {
+        if (change != nullptr && names_work(change->name)) return "advances: " + change->text();
+    } else if (change != nullptr) {
+        return "advances: " + change->text();
+    } else if (motion.places > 1) {
+        return "goes from one wait to the next";
+    } else if (motion.digest_moved) {
+        return "advances: the variables of its compiled code keep changing";
+    }
+    const auto bytes = process.rise(&ProcessUsage::socket_bytes);
+    if (static_cast<double>(bytes) <= bytes_per_second_of_transfer * process.seconds()) return std::nullopt;
+    return fmt::format("is in a transfer that goes on, {} in {}", size_text(bytes),
+                       seconds_text(process.seconds()));
+}
+
+bool has_left_a_wait(const ThreadTrack& thread) {
+    const auto entered = std::ranges::find_if(thread.looks, is_waiting);
+    return !std::all_of(entered, thread.looks.end(), is_waiting);
+}
+
+class Assessor {
+public:
+    Assessor(const ProcessTrack& track, Sites& sites, Standing& standing)
+        : track_(track),
+          leading_(track.threads.front()),
+          motion_(motion_of(leading_, track)),
+          sites_(sites),
+          standing_(standing) {}
+
+    void assess() {
+        const bool delegates = !is_waiting(leading_.looks.back()) && may_await_helper(leading_, motion_);
+        note_waits(delegates);
+        if (auto cause = explain_exit(track_, sites_)) {
+            standing_.wait = leading_.looks.back().wait;
+            if (!work_of(track_, motion_)) return set(Stance::stuck, std::move(*cause));
+        }
+        const auto exchange = exchange_of(track_);
+        if (exchange && (motion_.ran || delegates || is_waiting(leading_.looks.back())))
+            return advances(*exchange);
+        if (has_waited_all_along(leading_)) return assess_waiter(leading_);
+        if (has_left_a_wait(leading_))
+            return advances(motion_.progress() != nullptr ? "advances: " + motion_.progress()->text()
+                                                          : "gets through its waits");
+        if (auto work = work_of(track_, motion_))
+            return set(Stance::working,
+                       {.name = work->cause, .text = work->text, .site = &work->thread->site()});
+        if (is_waiting(leading_.looks.back()))
+            return set(Stance::working, {.name = "work", .text = "has just begun to wait"});
+
+        auto cause = explain(track_, leading_, sites_);
+        if (delegates && cause.grip < Grip::fixed) {
+            const auto helper = std::ranges::find_if(track_.threads, has_waited_all_along);
+            if (helper != track_.threads.end()) return assess_waiter(*helper);
+        }
+        const auto idle = idle_loop_of(leading_, motion_);
+        standing_.is_doubtful = idle && idle->counts;
+        set(Stance::stuck, std::move(cause));
+    }
+
+private:
+    void set(Stance stance, Cause cause) {
+        standing_.stance = stance;
+        standing_.cause = std::move(cause);
+        if (standing_.cause.site == nullptr && stance != Stance::advancing)
+            standing_.cause.site = &leading_.site();
+    }
+
+    void advances(std::string text) { set(Stance::advancing, {.name = "work", .text = std::move(text)}); }
+
+    void assess_waiter(const ThreadTrack& thread) {
+        if (auto passage = passage_of(thread, track_)) return advances(std::move(*passage));
+        const auto& look = last_wait_of(thread);
+        standing_.wait = look.wait;
+        standing_.waiter = look.thread;
+        set(Stance::waiting, {.site = &thread == &leading_ ? look.site : &leading_.site()});
+    }
+
+    void note_waits(bool delegates) {
+        std::map<std::pair<std::string_view, std::optional<int>>, int> visits;
+        int most = 0;
+        for (const auto& look : leading_.looks) {
+            if (look.site->frame == nullptr) continue;
+            standing_.seen[look.look] = is_waiting(look) ? Seen::waiting : Seen::outside;
+            standing_.waits_in_collectives |= is_waiting(look) && look.wait->shape == Shape::collective;
+            const int count =
+                is_waiting(look) ? 0 : ++visits[{look.site->frame->function, look.site->frame->line}];
+            if (count > most) standing_.usual_outside = look.site;
+            most = std::max(most, count);
+        }
+        for (const auto& thread : std::span(track_.threads).subspan(delegates ? 1 : track_.threads.size())) {
+            for (const auto& look : thread.looks) {
+                if (is_waiting(look)) standing_.seen[look.look] = Seen::waiting;
+            }
+        }
+    }
+
+    const ProcessTrack& track_;
+    const ThreadTrack& leading_;
+    Motion motion_;
+    Sites& sites_;
+    Standing& standing_;
+};
+
+std::size_t still_since(const ProcessTrack& track) {
+    std::size_t since = track.looks.front().look;
+    for (std::size_t i = 1; i < track.looks.size(); ++i) {
+        const auto &before = track.looks[i - 1], &after = track.looks[i];
+        if (has_exchanged(before.comm, after.comm)) since = after.look;
+    }
+    if (track.threads.empty()) return since;
+    const auto& looks = track.threads.front().looks;
+    for (std::size_t i = 1; i < looks.size(); ++i) {
+        if (is_waiting(looks[i]) && looks[i].site->place != looks[i - 1].site->place)
+            since = std::max(since, looks[i].look);
+    }
+    return since;
+}
+
+std::vector<std::string> stalled_peers_of(const ProcessTrack& track) {
+    const auto* last = track.looks.back().usage;
+    const auto* earlier = track.looks[track.looks.size() * 2 / 3].usage;
+    if (last == nullptr || earlier == nullptr) return {};
+    auto peers = last->stalled_peers;
+    std::erase_if(peers,
+                  [&](const auto& peer) { return std::ranges::count(earlier->stalled_peers, peer) == 0; });
+    return peers;
+}
+
+/// For a process without a stack, whose counters may still tell.
+void assess_unread(const ProcessTrack& track, Standing& standing) {
+    const Process& process = track.process();
+    const auto is_in_disk_wait = [](const ProcessLook& look) { return look.process->state == State::disk; };
+    if (track.looks.size() > 1 && std::ranges::all_of(track.looks, is_in_disk_wait) &&
+        track.rise(&ProcessUsage::cpu_ms) == 0) {
+        standing.stance = Stance::stuck;
+        standing.cause = {"disk", Grip::blocked, "is in disk wait, and cannot be read",
+                          "check the file systems and devices of {host}"};
+        return;
+    }
+    const auto gap = process.threads.empty() ? "it has no stack" : process.threads.front().gap;
+    standing.cause = {.name = process.state == State::unreachable ? "unreachable" : "unreadable",
+                      .text = "could not be read: " + (process.error ? process.error->cause : gap),
+                      .next = process.error ? process.error->remedy : ""};
+}
+
+}  // namespace
+
+Standing standing_of(Looks looks, std::size_t index, Sites& sites) {
+    const auto track = track_rank(looks, index, sites);
+    Standing standing{.rank = &looks.back()->ranks[index],
+                      .seen = std::vector(looks.size(), Seen::not_at_all),
+                      .still_since = still_since(track),
+                      .stalled_peers = stalled_peers_of(track)};
+    const double enough_seconds = 0.3 * seconds_between(*looks.front(), *looks.back());
+    if (auto cause = explain_state(track)) {
+        standing.stance = Stance::stuck;
+        standing.cause = std::move(*cause);
+    } else if (track.threads.empty() || track.threads.front().site().frame == nullptr) {
+        assess_unread(track, standing);
+    } else if (track.is_new) {
+        standing.stance = Stance::working;
+        standing.cause = {
+            .name = "starting", .text = "has just started", .site = &track.threads.front().site()};
+    } else if (track.threads.front().looks.size() < 2 || track.seconds() < enough_seconds) {
+        standing.cause = {.name = "unreachable",
+                          .text = "was read too seldom to tell",
+                          .next = "check the load and network of {host}"};
+    } else {
+        Assessor(track, sites, standing).assess();
+    }
+    return standing;
+}
+
+}  // namespace ranktop::hang

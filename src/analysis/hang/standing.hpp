@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/rules/rules.hpp"
+
+namespace ranktop::hang {
+
+enum class Stance {
+    advancing,  ///< It gets through its communication.
+    working,    ///< It gets something done on its own.
+    waiting,    ///< It has waited for peers all along.
+    stuck,      ///< It does neither, for a `cause`.
+    unread,
+};
+
+/// Where a look found a rank.
+enum class Seen : char { not_at_all, waiting, outside };
+
+/// How one rank did over the looks, before any other is considered.
+struct Standing {
+    const Rank* rank = nullptr;
+    Stance stance = Stance::unread;
+    Cause cause;  ///< Its name, text and site hold for every stance but `waiting`, which has only the site.
+    /// Whether what holds it may be work after all, so that it matters only if others wait.
+    bool is_doubtful = false;
+    const PeerWait* wait = nullptr;  ///< Its last, for a rank that waits or shuts down.
+    const Thread* waiter = nullptr;  ///< The thread that is in that.
+    bool waits_in_collectives = false;
+    std::vector<Seen> seen;               ///< By look.
+    const Site* usual_outside = nullptr;  ///< Where it most often was when it did not wait.
+    std::size_t still_since = 0;  ///< The look from which its place and its communication stayed the same.
+    std::vector<std::string> stalled_peers;  ///< Addresses that have acknowledged nothing in the later looks.
+
+    [[nodiscard]] int number() const { return rank->number; }
+    [[nodiscard]] std::optional<Place> place() const {
+        return cause.site == nullptr ? std::nullopt : cause.site->place_on(number());
+    }
+};
+
+Standing standing_of(Looks looks, std::size_t index, Sites& sites);
+
+}  // namespace ranktop::hang

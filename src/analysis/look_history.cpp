@@ -1,0 +1,31 @@
+#include "analysis/look_history.hpp"
+
+namespace ranktop {
+namespace {
+
+constexpr std::size_t most_looks = 64;
+
+}  // namespace
+
+void LookHistory::add(std::shared_ptr<const Snapshot> snapshot) {
+    if (!looks_.empty() &&
+        (snapshot->job.id != looks_.back()->job.id || snapshot->taken_at < looks_.back()->taken_at))
+        clear();
+    looks_.push_back(std::move(snapshot));
+    const auto time_of = [this](std::size_t index) { return looks_[index]->taken_at; };
+    while (looks_.size() > fewest_ && time_of(looks_.size() - 1) - time_of(1) >= span_)
+        looks_.erase(looks_.begin());
+    if (looks_.size() <= most_looks) return;
+
+    std::size_t densest = 1;
+    for (std::size_t i = 2; i + 1 < looks_.size(); ++i) {
+        if (time_of(i + 1) - time_of(i - 1) < time_of(densest + 1) - time_of(densest - 1)) densest = i;
+    }
+    looks_.erase(looks_.begin() + static_cast<std::ptrdiff_t>(densest));
+}
+
+Duration LookHistory::covered() const {
+    return looks_.empty() ? Duration{} : looks_.back()->taken_at - looks_.front()->taken_at;
+}
+
+}  // namespace ranktop

@@ -1,0 +1,34 @@
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "analysis/rules/rules.hpp"
+
+namespace ranktop::hang {
+
+std::optional<Cause> explain_state(const ProcessTrack& process) {
+    const Process& now = process.process();
+    const std::string see_output = "see the job's output, and the kernel's log on {host} for a kill";
+    if (now.state == State::zombie || now.state == State::missing) {
+        const bool has_exited =
+            now.state == State::zombie || (now.error && now.error->cause.ends_with("process has exited"));
+        return Cause{
+            .name = "missing",
+            .grip = Grip::parked,
+            .text = has_exited ? "has exited"
+                               : "is missing: " + (now.error ? now.error->cause : "it has no process"),
+            .next = see_output,
+            .proven = has_exited || (now.error && now.error->cause.starts_with("it has no process"))};
+    }
+    const auto is_stopped = [](const ProcessLook& look) { return look.process->state == State::stopped; };
+    if (!std::ranges::all_of(process.looks, is_stopped)) return std::nullopt;
+    const auto* site = process.threads.empty() ? nullptr : &process.threads.front().site();
+    const auto* wait = process.threads.empty() ? nullptr : process.threads.front().usual_wait();
+    if (wait != nullptr && wait->kind == Wait::Kind::debugger)
+        return Cause{"debugger", Grip::fixed, "is " + describe(*wait),
+                     "let the debugger on {host} continue or detach", site};
+    return Cause{"stopped", Grip::fixed, "is stopped by a signal",
+                 fmt::format("on {{host}}, run: kill -CONT {}", now.pid.value_or(0)), site};
+}
+
+}  // namespace ranktop::hang
