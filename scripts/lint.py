@@ -29,10 +29,9 @@ def cxx_files() -> list[Path]:
 
 
 def tool(name: str) -> str:
-    """Versions disagree, so the pinned one comes first: clang's 19, and the others in their environment."""
-    found = (
-        shutil.which(name, path=CACHE / "envs/lint/bin") or shutil.which(f"{name}-19") or shutil.which(name)
-    )
+    """Versions disagree, so the pinned one comes first: clang-format's 19, and the others' environments."""
+    pinned = CACHE / "envs" / ("tidy" if name == "clang-tidy" else "lint") / "bin"
+    found = shutil.which(name, path=pinned) or shutil.which(f"{name}-19") or shutil.which(name)
     if not found:
         raise MissingToolError(f"{name} is not installed; ./dev gets it with micromamba, mamba or conda")
     return found

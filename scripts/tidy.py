@@ -1,5 +1,6 @@
 """Runs clang-tidy in parallel, leaving out files that passed before and whose inputs are unchanged."""
 
+import functools
 import hashlib
 import json
 import os
@@ -29,6 +30,17 @@ def compile_flags(build: Path) -> dict[Path, list[str]]:
     return flags
 
 
+@functools.cache
+def flags_to_act_as(compiler: str) -> list[str]:
+    """They lead clang to that compiler's standard library, wherever clang itself comes from."""
+    target, sysroot = (
+        subprocess.check_output([compiler, question], text=True).strip()
+        for question in ("-dumpmachine", "-print-sysroot")
+    )
+    place = ["-ccc-install-dir", str(Path(compiler).parent)]
+    return [*place, "--no-default-config", f"--target={target}", f"--sysroot={sysroot or '/'}"]
+
+
 class Tidy:
     """A pass is kept under a key of the tool's version, its configuration, the flags and the source's
     text, and lists every header that was read with its digest. No part of it names the checkout's or the
@@ -55,10 +67,8 @@ class Tidy:
             return Report(source, cached=True)
 
         compiler, *flags = command
-        # -H lists each header on stderr, after dots for its depth. Given the compiler's own path, clang
-        # finds that compiler's standard library.
-        driver = ["-ccc-install-dir", str(Path(compiler).parent), "-H"]
-        words = [self._program, "--quiet", str(source), "--", *driver, *flags]
+        # -H lists each header on stderr, after dots for its depth.
+        words = [self._program, "--quiet", str(source), "--", *flags_to_act_as(compiler), "-H", *flags]
         # The header filter is read from the working folder's configuration, not from the source's.
         run = subprocess.run(words, cwd=self._checkout, capture_output=True, text=True)
         if run.returncode != 0:
