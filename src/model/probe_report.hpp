@@ -39,7 +39,7 @@ struct Difference {
 };
 
 /// A known fault.
-struct Finding {
+struct KnownFault {
     std::string id;
     bool warning = true;  ///< Otherwise a note: harmless unless the job needs what it lacks.
     std::string summary;  ///< Lower case, without a full stop, like the remedy.
@@ -49,7 +49,7 @@ struct Finding {
 
 struct Drift {
     std::vector<Difference> differences;  ///< Those most likely to break a job first.
-    std::vector<Finding> findings;        ///< Warnings first.
+    std::vector<KnownFault> findings;     ///< Warnings first.
     std::vector<Error> problems;          ///< Hosts, ranks and probes that gave no answer.
 };
 

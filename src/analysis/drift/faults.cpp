@@ -19,7 +19,7 @@ struct Case {
     const Fact& host;
     const Fact& own;  ///< The rank's facts, or else the host's.
     const Ports& ports;
-    std::vector<Finding> found;
+    std::vector<KnownFault> found;
 
     void warn(std::string_view id, std::string summary, std::string_view remedy, bool warning = true) {
         found.push_back({std::string(id), warning, std::move(summary), std::string(remedy)});
@@ -253,7 +253,7 @@ Ports ports_of(std::span<const Subject> subjects) {
     return ports;
 }
 
-std::vector<Finding> faults_of(const Subject& subject, const Ports& ports) {
+std::vector<KnownFault> faults_of(const Subject& subject, const Ports& ports) {
     Case it{subject.report->facts, *subject.facts, ports};
     if (!subject.rank) {
         for (const auto check : host_checks) check(it);

@@ -20,6 +20,6 @@ using Ports = std::map<std::string, PortElsewhere>;
 Ports ports_of(std::span<const Subject> subjects);
 
 /// The faults that one host or rank has by itself, without their holders.
-std::vector<Finding> faults_of(const Subject& subject, const Ports& ports);
+std::vector<KnownFault> faults_of(const Subject& subject, const Ports& ports);
 
 }  // namespace ranktop::drift

@@ -52,7 +52,7 @@ bool is_superseded(std::string_view key, std::span<const Subject> subjects) {
     return key == "nccl.system" && (any_has("loaded") || any_has("installed"));
 }
 
-std::optional<Finding> finding_for(const Mix& mix, const Difference& difference) {
+std::optional<KnownFault> finding_for(const Mix& mix, const Difference& difference) {
     std::vector<const Difference::Value*> values;
     for (const auto& value : difference.values) {
         if (value.value || mix.absence_counts) values.push_back(&value);
@@ -61,7 +61,7 @@ std::optional<Finding> finding_for(const Mix& mix, const Difference& difference)
     const bool any_odd = values.front()->odd && !values.back()->odd;
     std::set<std::string> hosts;
     std::set<std::string> files;
-    Finding finding{.id = std::string(mix.id), .remedy = std::string(mix.remedy)};
+    KnownFault finding{.id = std::string(mix.id), .remedy = std::string(mix.remedy)};
     std::vector<std::string> texts;
     for (const auto* value : values) {
         texts.push_back(value->text);
@@ -80,7 +80,7 @@ std::optional<Finding> finding_for(const Mix& mix, const Difference& difference)
 }
 
 void add_mixes(std::span<const Subject> subjects, std::span<const Difference> differences,
-               std::vector<Finding>& findings) {
+               std::vector<KnownFault>& findings) {
     for (const auto& mix : mixes) {
         std::vector<const Difference*> fitting;
         for (const auto keys : split(mix.keys, ' ')) {
@@ -100,9 +100,9 @@ void add_mixes(std::span<const Subject> subjects, std::span<const Difference> di
 
 }  // namespace
 
-std::vector<Finding> findings_of(std::span<const Subject> subjects, std::span<const Difference> differences,
-                                 bool together) {
-    std::vector<Finding> findings;
+std::vector<KnownFault> findings_of(std::span<const Subject> subjects,
+                                    std::span<const Difference> differences, bool together) {
+    std::vector<KnownFault> findings;
     if (together) add_mixes(subjects, differences, findings);
 
     const auto ports = ports_of(subjects);
@@ -118,7 +118,7 @@ std::vector<Finding> findings_of(std::span<const Subject> subjects, std::span<co
     }
     for (const auto& [words, found] : alike) findings[found.first].holders = holders_of(found.second);
     std::stable_partition(findings.begin(), findings.end(),
-                          [](const Finding& finding) { return finding.warning; });
+                          [](const KnownFault& finding) { return finding.warning; });
     return findings;
 }
 

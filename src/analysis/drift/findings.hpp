@@ -8,7 +8,7 @@
 namespace ranktop::drift {
 
 /// The known faults of each subject. `together` says that they run one job, so that a mix is a fault too.
-std::vector<Finding> findings_of(std::span<const Subject> subjects, std::span<const Difference> differences,
-                                 bool together);
+std::vector<KnownFault> findings_of(std::span<const Subject> subjects,
+                                    std::span<const Difference> differences, bool together);
 
 }  // namespace ranktop::drift

@@ -11,7 +11,7 @@ void write_holders(JsonWriter& json, const Holders& holders) {
     if (!holders.files.empty()) Fact::list(holders.files).write(json.key("files"));
 }
 
-void write_findings(JsonWriter& json, std::span<const Finding> findings) {
+void write_findings(JsonWriter& json, std::span<const KnownFault> findings) {
     json.key("findings").open_array();
     for (const auto& finding : findings) {
         json.open_object().key("id").string(finding.id);

@@ -47,7 +47,7 @@ public:
         }
     }
 
-    void add(std::span<const Finding> findings, bool name_holders) {
+    void add(std::span<const KnownFault> findings, bool name_holders) {
         if (findings.empty()) return;
         heading("Findings");
         for (const auto& finding : findings) {
@@ -111,7 +111,7 @@ std::string probe_headline(std::span<const HostReport> reports, const Drift& dri
     if (answered < reports.size()) text += fmt::format(" ({} answered)", answered);
     if (ranks > 0 && files.empty()) text += ", " + amount(ranks, "rank");
     const auto warnings =
-        static_cast<std::size_t>(std::ranges::count(drift.findings, true, &Finding::warning));
+        static_cast<std::size_t>(std::ranges::count(drift.findings, true, &KnownFault::warning));
     text += ": ";
     if (answered > 1 || ranks > 1)
         text +=
