@@ -15,6 +15,8 @@ namespace {
 constexpr std::size_t most_ranks_held = 200'000;
 constexpr std::size_t fewest_thinned_looks = 16;
 constexpr std::size_t most_problems_shown = 10;
+/// Slurm gives ranks 30 s to exit, unless a site allows more.
+constexpr auto longest_kill = std::chrono::seconds(120);
 
 Result<store::Reader> open_reader(const std::string& path) {
     RANKTOP_LET(reader, store::Reader::open(path, [tracker = MomentTracker()](const auto& snapshot) mutable {
@@ -30,13 +32,22 @@ Result<store::Reader> open_reader(const std::string& path) {
 
 Result<bool> wants_replay(const Options& options) {
     const auto& typed = options.typed;
-    if (!typed.has("--from")) {
+    if (!typed.has("--from") && options.files.empty()) {
         if (typed.has("--at")) return bad_usage("--at is for a recording", "name one with --from");
         return false;
     }
     if (!options.selection.empty())
-        return bad_usage("--from cannot be used with a flag that chooses a live job", "give one of them");
+        return bad_usage("a recording cannot be used with a flag that chooses a live job",
+                         "give one of them");
     return true;
+}
+
+Result<std::string> recording_named(const Options& options) {
+    if (options.files.size() + (options.typed.has("--from") ? 1 : 0) > 1)
+        return bad_usage("more than one recording is named", "name one");
+    if (options.files.empty()) return options.typed.text("--from");
+    if (options.files.front().empty()) return bad_usage("the name of the recording is empty");
+    return options.files.front();
 }
 
 Result<Replay> Replay::open(const Options& options) {
@@ -50,6 +61,7 @@ Result<Replay> Replay::open(const std::string& path, const Options& options) {
     RANKTOP_LET(position, sample_at(reader.moments(), at));
     Replay replay(std::move(reader), options.ranks);
     replay.position_ = position;
+    replay.time_was_chosen_ = options.typed.has("--at");
     if (options.ranks.empty()) return replay;
     RANKTOP_LET(snapshot, replay.snapshot());
     if (snapshot->ranks.empty())
@@ -71,6 +83,25 @@ Result<Replay::SnapshotPtr> Replay::snapshot(std::size_t index) {
     return narrowed(found);
 }
 
+std::size_t Replay::position_to_judge() {
+    if (time_was_chosen_) return position_;
+    const auto moments = reader_.moments();
+    const auto gone_at = [this](std::size_t index) {
+        const auto found = reader_.read(index);
+        return found ? count_gone(**found) : max_job_size;
+    };
+    if (gone_at(position_) == 0) return position_;
+    auto before = position_;
+    int fewest = max_job_size;
+    for (auto index = window_begin(moments, position_, longest_kill); index <= position_; ++index) {
+        if (const int gone = gone_at(index); gone <= fewest) {
+            fewest = gone;
+            before = index;
+        }
+    }
+    return moments[before].verdict == Verdict::Kind::hung ? before : position_;
+}
+
 Result<std::vector<Replay::SnapshotPtr>> Replay::looks(Duration window, std::size_t last) {
     RANKTOP_LET(end, reader_.nearest_readable(last));
     const auto first = window_begin(reader_.moments(), end, window);
@@ -90,6 +121,20 @@ Result<> Replay::for_each(const Visitor& visit, std::size_t first) {
     for (auto index = first; index <= position_; ++index) {
         auto snapshot = reader_.read(index);
         if (snapshot && !visit(index, narrowed(std::move(*snapshot)))) break;
+    }
+    return {};
+}
+
+Result<> Replay::scan(EventLoop& loop, std::size_t stride,
+                      const std::function<void(std::size_t, const Snapshot&)>& visit) {
+    RANKTOP_LET(last, reader_.nearest_readable(reader_.moments().size() - 1));
+    auto polled_at = Clock::now();
+    for (auto index = last % stride; index <= last && !loop.stopped(); index += stride) {
+        if (auto snapshot = reader_.read(index)) visit(index, *narrowed(std::move(*snapshot)));
+        // Signals are taken only while the loop runs.
+        if (Clock::now() - polled_at < std::chrono::milliseconds(100)) continue;
+        loop.run_until([] { return false; }, Clock::now() + std::chrono::microseconds(100));
+        polled_at = Clock::now();
     }
     return {};
 }

@@ -16,8 +16,11 @@ inline constexpr Flag from_flag{"--from", "FILE", "Read this recording, ours or 
 inline constexpr Flag at_flag{
     "--at", "TIME", "With --from: 03:12:45, 2026-05-01T03:12, +90s, -5m, start, hang, or end (default)"};
 
-/// Whether `--from` was given. Fails for `--at` without it, and for it beside a way to choose a live job.
+/// Whether a recording is named. Fails for `--at` without it, and for it beside a way to choose a live job.
 Result<bool> wants_replay(const Options& options);
+
+/// The recording that is the command's operand or the value of `--from`. Empty if there is none.
+Result<std::string> recording_named(const Options& options);
 
 /// A recording as the flags ask for it: at the time of `--at`, and with the ranks of `--ranks`. Snapshots
 /// hold all that was recorded; `as_asked` prepares one for a view.
@@ -36,14 +39,23 @@ public:
     /// Of a damaged sample, it gives the nearest sound one.
     Result<SnapshotPtr> snapshot(std::size_t index);
 
-    /// The samples of a window that ends at the position, for `judge`. The window is widened where it would
+    /// The position, unless `--at` was not given and the recording ends with a hung job being killed: then
+    /// the last sample before its ranks began to go.
+    std::size_t position_to_judge();
+
+    /// The samples of a window that ends there, for `judge`. The window is widened where it would
     /// hold too few, and thinned where they would not fit in memory.
-    Result<std::vector<SnapshotPtr>> looks(Duration window) { return looks(window, position_); }
+    Result<std::vector<SnapshotPtr>> looks(Duration window) { return looks(window, position_to_judge()); }
     Result<std::vector<SnapshotPtr>> looks(Duration window, std::size_t last);
 
     /// Gives each sound sample from `first` to the position, in turn, for as long as `visit` returns true.
     using Visitor = std::function<bool(std::size_t index, const SnapshotPtr& snapshot)>;
     Result<> for_each(const Visitor& visit, std::size_t first = 0);
+
+    /// Gives every `stride`th sample of the whole recording, counted back from the last, unless a signal
+    /// stops the loop first.
+    Result<> scan(EventLoop& loop, std::size_t stride,
+                  const std::function<void(std::size_t, const Snapshot&)>& visit);
 
     /// Writes the damage found since the last call to standard error. Call it once all has been read.
     void report_damage();
@@ -58,6 +70,7 @@ private:
     store::Reader reader_;
     RankSet ranks_;
     std::size_t position_ = 0;
+    bool time_was_chosen_ = false;
     std::size_t reported_ = 0;
 };
 

@@ -64,11 +64,51 @@ std::span<const Places::OfRank> Places::advance(const Snapshot& snapshot) {
     return now_;
 }
 
-int count_apart(std::span<const Places::OfRank> places) {
+PlaceGroup place_group_of(const Rank& rank) {
+    const auto* thread = rank.process->leading_thread();
+    PlaceGroup group{.stack = thread != nullptr ? place_stack(thread->stack) : Stack(),
+                     .state = rank.process->state};
+    group.ranks.insert(rank.number);
+    return group;
+}
+
+std::vector<PlaceGroup> group_places(const Snapshot& snapshot) {
+    Places places;
+    std::vector<PlaceGroup> groups;
+    std::unordered_map<std::uint64_t, std::size_t> by_place;
+    auto rank = snapshot.ranks.begin();
+    for (const auto& of_rank : places.advance(snapshot)) {
+        const auto [entry, is_new] = by_place.try_emplace(of_rank.place, groups.size());
+        if (is_new) groups.push_back(place_group_of(*rank));
+        groups[entry->second].ranks.insert(rank++->number);
+    }
+    std::ranges::sort(groups, {}, [](const PlaceGroup& group) {
+        return std::pair(-static_cast<std::ptrdiff_t>(group.ranks.size()), group.ranks.first());
+    });
+    return groups;
+}
+
+std::uint64_t commonest_place(std::span<const Places::OfRank> places) {
     std::unordered_map<std::uint64_t, int> counts;
+    std::uint64_t commonest = 0;
     int largest = 0;
-    for (const auto& of_rank : places) largest = std::max(largest, ++counts[of_rank.place]);
-    return static_cast<int>(places.size()) - largest;
+    for (const auto& of_rank : places) {
+        if (++counts[of_rank.place] <= largest) continue;
+        commonest = of_rank.place;
+        ++largest;
+    }
+    return commonest;
+}
+
+int count_apart(std::span<const Places::OfRank> places) {
+    const auto together = std::ranges::count(places, commonest_place(places), &Places::OfRank::place);
+    return static_cast<int>(std::ssize(places) - together);
+}
+
+int count_gone(const Snapshot& snapshot) {
+    return static_cast<int>(std::ranges::count_if(snapshot.ranks, [](const Rank& rank) {
+        return rank.process->state == State::missing || rank.process->state == State::zombie;
+    }));
 }
 
 }  // namespace ranktop

@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "model/rank_set.hpp"
 #include "model/snapshot.hpp"
 
 namespace ranktop {
@@ -33,8 +34,27 @@ private:
     std::vector<OfRank> now_, before_;
 };
 
-/// How many ranks are outside the largest set that is at one place.
+/// Ranks that are at one place.
+struct PlaceGroup {
+    RankSet ranks;
+    Stack stack;                   ///< Empty if they have none.
+    State state = State::missing;  ///< Of the first of them.
+};
+
+/// The largest first, then by lowest rank.
+std::vector<PlaceGroup> group_places(const Snapshot& snapshot);
+
+/// The group that a rank would form alone.
+PlaceGroup place_group_of(const Rank& rank);
+
+/// The one that has most ranks. Of several, the one that gets there first.
+std::uint64_t commonest_place(std::span<const Places::OfRank> places);
+
+/// How many ranks are elsewhere.
 int count_apart(std::span<const Places::OfRank> places);
+
+/// How many ranks have no live process.
+int count_gone(const Snapshot& snapshot);
 
 /// Folds `part` into a hash of a sequence.
 std::uint64_t extend_hash(std::uint64_t hash, std::uint64_t part);
