@@ -118,14 +118,20 @@ def _pid_namespace(pid: int) -> str | None:
 
 
 @contextmanager
-def running_lab() -> Iterator[Lab]:
-    """Starts a lab in a folder of its own, so that several can run at once."""
+def running_lab(accounting: bool = False, configure: str = "") -> Iterator[Lab]:
+    """Starts a lab in a folder of its own, so that several can run at once.
+
+    `accounting` adds slurmdbd. `configure` is shell commands that change slurm.conf or gres.conf first.
+    """
     require_root("the lab")
     for program in ("ip", "sshd", "munged", "slurmctld", "slurmd", "srun"):
+        require_program(program)
+    for program in ("slurmdbd", "mariadbd", "mariadb-install-db") if accounting else ():
         require_program(program)
     folder = Path(f"/tmp/ranktop-lab-{secrets.token_hex(4)}")
     shared = str(tools.ENVIRONMENTS) if tools.ENVIRONMENTS.exists() else ""
     environment = {**os.environ, "LAB_DIR": str(folder), "LAB_SHARE": shared}
+    environment |= {"LAB_ACCOUNTING": "yes" if accounting else "", "LAB_CONFIGURE": configure}
     subprocess.run([_SCRIPT, "up"], env=environment, check=True, stdout=subprocess.DEVNULL)
     try:
         yield Lab(folder)
