@@ -76,7 +76,7 @@ bool looks_configured() {
 Command command(std::vector<std::string> words) {
     Command command{.words = std::move(words)};
     const auto inherited = command.environment;
-    for (const auto* prefix : {"SLURM", "SRUN_", "SQUEUE_", "SCONTROL_"})
+    for (const auto* prefix : {"SLURM", "SRUN_", "SQUEUE_", "SCONTROL_", "SACCTMGR_"})
         command.environment.remove_prefixed(prefix);
     for (const auto* name : configuration_variables) {
         if (const auto value = inherited.get(name)) command.environment.set(name, *value);

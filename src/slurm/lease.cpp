@@ -1,0 +1,88 @@
+#include "slurm/lease.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <ctime>
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+
+namespace ranktop::slurm {
+namespace {
+
+constexpr int max_tickets = 64;
+/// Hosts' clocks are taken to agree this well. Within it, a ticket's age is judged by watching it.
+constexpr std::time_t max_clock_skew = 60;
+
+/// Equal for two processes that see the same pids.
+std::string this_machine() {
+    const auto boot = read_file("/proc/sys/kernel/random/boot_id", 64).value_or("");
+    return boot.empty() ? "" : std::string(trim(boot)) + read_link("/proc/self/ns/pid").value_or("");
+}
+
+bool is_gone_or_stopped(std::string_view pid) {
+    const auto stat = read_file(fmt::format("/proc/{}/stat", pid), 4096);
+    if (!stat) return true;
+    const auto state = trim(std::string_view(*stat).substr(stat->rfind(')') + 1));
+    return state.starts_with('T') || state.starts_with('Z');
+}
+
+}  // namespace
+
+Lease::Lease(std::string path) : path_(std::move(path)), machine_(this_machine()) {}
+
+bool Lease::is_abandoned(int number) {
+    const auto file = Fd::open(ticket(number), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+    if (!file) return file.error().code != ENOENT;
+    struct stat status{};
+    if (::fstat(file->get(), &status) != 0) return false;
+    if (status.st_uid != ::geteuid() || status.st_mtime + max_clock_skew < std::time(nullptr)) return true;
+
+    const auto text = read_all(file->get(), 256).value_or("");
+    const auto words = split_words(text);
+    if (words.size() == 2 && words[1] == machine_ && is_gone_or_stopped(words[0])) return true;
+
+    const auto touched = (status.st_mtim.tv_sec * 1'000'000'000) + status.st_mtim.tv_nsec;
+    auto& sighting = sightings_[number];
+    if (sighting.touched_ns != touched) sighting = {touched, Clock::now()};
+    return Clock::now() - sighting.since > patience;
+}
+
+Result<bool> Lease::acquire() {
+    for (int number = 0; number < max_tickets; ++number) {
+        auto file = Fd::open(ticket(number), O_WRONLY | O_CREAT | O_EXCL);
+        if (file) {
+            file_ = std::move(*file);
+            number_ = number;
+            RANKTOP_TRY(write_all(file_.get(), fmt::format("{} {}\n", ::getpid(), machine_)));
+            return true;
+        }
+        if (file.error().code != EEXIST) return std::unexpected(file.error());
+        if (!is_abandoned(number)) return false;
+    }
+    for (int number = 0; number < max_tickets; ++number) {
+        if (::unlink(ticket(number).c_str()) != 0 && errno != ENOENT) return fail_errno(ticket(number));
+    }
+    return false;
+}
+
+void Lease::renew() const {
+    if (file_) ::futimens(file_.get(), nullptr);
+}
+
+bool Lease::still_held() const {
+    struct stat ours{};
+    struct stat there{};
+    return file_ && ::fstat(file_.get(), &ours) == 0 && ::stat(ticket(number_).c_str(), &there) == 0 &&
+           ours.st_ino == there.st_ino && ::access(ticket(number_ + 1).c_str(), F_OK) != 0;
+}
+
+void Lease::release() {
+    const bool held = still_held();
+    file_.close();
+    for (int number = number_; held && number >= 0; --number) ::unlink(ticket(number).c_str());
+}
+
+}  // namespace ranktop::slurm
