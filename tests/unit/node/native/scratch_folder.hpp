@@ -19,6 +19,7 @@ public:
     }
     ScratchFolder(const ScratchFolder&) = delete;
     ScratchFolder& operator=(const ScratchFolder&) = delete;
+    [[nodiscard]] const std::string& path() const { return path_; }
 
     [[nodiscard]] std::string build(const std::string& name, const std::string& options) const {
         const auto source =
