@@ -20,29 +20,36 @@ std::string slurm_job_of(const Environment& environment) {
     return allocation_of(environment) + (parse_number<int>(step) >= 0 ? '.' + step : "");
 }
 
-Result<std::vector<std::string>> allocated_hosts(const Environment& environment) {
-    const auto blame = [](std::string_view name, Result<std::vector<std::string>> hosts) {
-        if (!hosts) hosts.error().cause = std::string(name) + ": " + hosts.error().cause;
-        return hosts;
-    };
-    // Pairs of a host and its number of slots. Unlike the files, this is there on every host.
-    if (const auto pairs = environment.get("LSB_MCPU_HOSTS")) {
-        const auto words = split_words(*pairs);
-        std::string lines;
-        for (std::size_t i = 0; i < words.size(); i += 2) lines.append(words[i]).append("\n");
-        return parse_hostfile(lines, "LSB_MCPU_HOSTS");
-    }
-    if (const auto hosts = environment.get("LSB_HOSTS")) {
-        return parse_hostfile(join(split_words(*hosts), "\n"), "LSB_HOSTS");
-    }
-    for (const auto* name : {"PBS_NODEFILE", "LSB_DJOB_HOSTFILE", "LSB_DJOB_RANKFILE"}) {
-        const auto path = environment.text(name);
-        if (path.empty()) continue;
-        if (real_path_of_file(path).empty())
-            return blame(name, fail(path + " is not a file here", "name the hosts with --hosts"));
-        return blame(name, read_hostfile(path));
+std::string_view allocation_variable(const Environment& environment) {
+    // Unlike the files, LSF's lists are there on every host.
+    for (const auto* name :
+         {"LSB_MCPU_HOSTS", "LSB_HOSTS", "PBS_NODEFILE", "LSB_DJOB_HOSTFILE", "LSB_DJOB_RANKFILE"}) {
+        if (environment.has(name)) return name;
     }
     return {};
+}
+
+Result<std::vector<std::string>> allocated_hosts(const Environment& environment) {
+    const auto name = allocation_variable(environment);
+    if (name.empty()) return {};
+    const auto value = environment.text(name);
+    if (name.ends_with("FILE")) return read_hostfile_of(name, value);
+
+    const auto words = split_words(value);
+    const std::size_t stride = name == "LSB_MCPU_HOSTS" ? 2 : 1;  // Pairs of a host and its number of slots.
+    std::string lines;
+    for (std::size_t i = 0; i < words.size(); i += stride) lines.append(words[i]).append("\n");
+    return parse_hostfile(lines, name);
+}
+
+Result<std::vector<std::string>> read_hostfile_of(std::string_view variable, const std::string& path) {
+    if (real_path_of_file(path).empty()) {
+        return std::unexpected(Error{std::string(variable) + ": " + path + " is not a file here",
+                                     "name the hosts with --hosts", ENOENT});
+    }
+    auto hosts = read_hostfile(path);
+    if (!hosts) hosts.error().cause = std::string(variable) + ": " + hosts.error().cause;
+    return hosts;
 }
 
 }  // namespace ranktop::launch

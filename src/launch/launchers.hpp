@@ -2,6 +2,7 @@
 
 #include <array>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -33,6 +34,16 @@ enum class Starter {
     script,
 };
 
+/// The MPI libraries whose ranks can find each other under a launcher.
+enum class Carries { no_mpi, open_mpi, mpich, any_mpi };
+
+/// What a launcher says of the hosts of its job.
+struct NodeVariables {
+    std::array<std::string_view, 2> index;
+    std::array<std::string_view, 2> count;
+    std::string_view names;  ///< A list in Slurm's notation.
+};
+
 /// A row of the table of launchers. Where two variables are given, the first that is set counts.
 struct Launcher {
     std::string_view name;
@@ -43,7 +54,18 @@ struct Launcher {
     std::string_view local_size;
     Identity (*identify)(const Environment&);
     Starter starter = Starter::daemon;
+    Carries carries = Carries::no_mpi;
+    NodeVariables nodes;
 };
+
+/// The table, in the order in which launchers usually nest: the innermost first.
+std::span<const Launcher> launchers();
+
+/// Whether the variables that mark the launcher are set, whatever their values.
+bool is_present(const Launcher& launcher, const Environment& environment);
+
+/// Whether `inner` has already accounted for the variable that gives `outer`'s rank.
+bool explains(const Launcher& inner, const Launcher& outer);
 
 /// What one launcher's variables say of a process.
 struct Claim {

@@ -1,5 +1,6 @@
 #include "launch/programs.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "base/text.hpp"
@@ -92,6 +93,14 @@ Program recognise_program(std::span<const std::string> arguments) {
     }
     if (known == nullptr) return {std::string(name), Role::program, python};
     return {std::string(name), known->role, python, known->launcher};
+}
+
+bool is_interactive_shell(const Program& program, std::span<const std::string> arguments) {
+    const auto is_option = [](const std::string& word) {
+        return word.starts_with('-') && !word.contains('c');
+    };
+    return program.role == Role::wrapper && program.name.ends_with("sh") && !arguments.empty() &&
+           std::ranges::all_of(arguments.subspan(1), is_option);
 }
 
 }  // namespace ranktop::launch

@@ -28,4 +28,7 @@ struct Program {
 
 Program recognise_program(std::span<const std::string> arguments);
 
+/// Whether the command line is that of a shell that runs neither a script nor `-c`.
+bool is_interactive_shell(const Program& program, std::span<const std::string> arguments);
+
 }  // namespace ranktop::launch
