@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <tuple>
 
 #include <fmt/core.h>
 
@@ -10,26 +11,13 @@
 #include "cli/commands.hpp"
 #include "cli/embedded.hpp"
 #include "cli/output.hpp"
+#include "dist/files.hpp"
 #include "fleet/agent_image.hpp"
 
 namespace ranktop::cli {
 namespace {
 
-bool is_private(const std::string& path, mode_t type) {
-    struct stat status{};
-    return ::lstat(path.c_str(), &status) == 0 && (status.st_mode & S_IFMT) == type &&
-           status.st_uid == ::geteuid() && (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
-}
-
-/// Many ranks may do this at once, so the file appears whole or not at all.
-void write_atomically(const std::string& path, std::string_view bytes) {
-    auto draft = path + ".XXXXXX";
-    Fd file(::mkostemp(draft.data(), O_CLOEXEC));
-    if (!file) return;
-    const bool written = write_all(file.get(), bytes) && ::fchmod(file.get(), S_IRWXU) == 0;
-    file.close();
-    if (!written || ::rename(draft.c_str(), path.c_str()) != 0) ::unlink(draft.c_str());
-}
+using dist::is_private;
 
 std::optional<std::string> place_shim(const std::string& parent) {
     // LD_PRELOAD cannot hold a space or a colon.
@@ -44,7 +32,7 @@ std::optional<std::string> place_shim(const std::string& parent) {
     const auto is_ours = [&] {
         return is_private(path, S_IFREG) && read_file(path, shim.size()) == std::string(shim);
     };
-    if (!is_ours()) write_atomically(path, shim);
+    if (!is_ours()) std::ignore = dist::write_whole_file(path, shim, S_IRWXU);
     // The second test fails on a file system that is mounted noexec.
     return is_ours() && ::access(path.c_str(), X_OK) == 0 ? std::optional(path) : std::nullopt;
 }
@@ -74,6 +62,10 @@ int become_readable_command(const std::vector<std::string>& command) {
     ::prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY, 0, 0,
             0);  // It fails where there is no Yama, and is not needed there.
     preload_shim();
+    return become_command(command);
+}
+
+int become_command(const std::vector<std::string>& command) {
     ::execvp(command.front().c_str(), c_strings(command).data());
     auto error = fail_errno("cannot run " + command.front()).error();
     error.remedy = "check the command after --";
