@@ -74,7 +74,7 @@ def main(build: Path, selection: Sequence[str]) -> int:
     programs = unit_programs(units)
     with_pytest = bool(for_pytest) or not selection
 
-    targets = [f"test_{name}" for name in programs] + (["ranktop"] if with_pytest else [])
+    targets = [f"test_{name}" for name in programs] + (["ranktop", "ranktop_library"] if with_pytest else [])
     if subprocess.run(["ninja", "-C", build, *(targets if selection else ["all"])]).returncode != 0:
         return 1
 
