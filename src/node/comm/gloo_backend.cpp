@@ -15,7 +15,7 @@ constexpr std::size_t max_devices = 16;
 constexpr std::size_t max_workers = 2 * max_devices;
 
 /// More than any of these objects has, short of a work.
-using Words = std::array<Address, 64>;
+using Words = std::array<Address, 96>;
 
 struct Identity {
     std::int32_t rank, size, debug_level;
@@ -76,7 +76,6 @@ constexpr auto rooted_works = std::to_array<RootedWork>(
 }  // namespace
 
 struct Backend::State {
-    Address options;
     Vector contexts, threads;
     std::uint32_t is_stopping, collectives;
     Deque queue;
@@ -86,7 +85,8 @@ struct Backend::State {
     std::uint64_t calls;
 
     [[nodiscard]] bool is_sound() const {
-        return contexts.is_sound() && contexts.words() <= 2 * max_devices && running.is_sound() &&
+        return contexts.is_sound() && contexts.words() >= 2 && threads.is_sound() &&
+               contexts.words() <= 2 * max_devices && running.is_sound() &&
                running.words() == threads.words() && running.words() > 0 && running.words() <= max_workers;
     }
 };
@@ -100,20 +100,22 @@ std::optional<Backend> Backend::of_group(Memory& memory, const Types& types, Add
         const auto identity = find_identity(memory, candidate, bytes, name);
         const auto options = index_of_pointer(memory, words, types.options);
         if (!identity || !options) continue;
-        const auto state = fetch<State>(memory, candidate + *options * word);
+        auto offset = (*options + 1) * word;
+        while (offset < bytes.size() && !field<State>(bytes, offset).is_sound()) offset += word;
+        const auto state = field<State>(bytes, offset);
         if (!state.is_sound()) continue;
 
         Backend backend;
         backend.types_ = types;
         backend.address_ = candidate;
-        backend.state_ = candidate + *options * word;
-        backend.options_ = state.options;
+        backend.state_ = candidate + offset;
+        backend.context_list_ = state.contexts;
         backend.name_ = name;
         const auto known = field<Identity>(bytes, *identity);
         backend.description_ =
             known.description.read(memory, candidate + *identity + offsetof(Identity, description));
         backend.size_ = known.size;
-        backend.read_members(memory, state.options);
+        backend.read_members(memory, words[*options]);
         const auto shared =
             fetch_array<std::array<Address, 2>>(memory, state.contexts.begin, state.contexts.words() / 2);
         for (const auto& [context, count] : shared) {
@@ -131,7 +133,7 @@ void Backend::read_members(Memory& memory, Address options) {
         ranks_.resize(size_);
         std::iota(ranks_.begin(), ranks_.end(), 0);
     }
-    const auto bytes = fetch_array<std::byte>(memory, options, sizeof(Words) / 2);
+    const auto bytes = fetch_array<std::byte>(memory, options, sizeof(Words) / 3);
     for (std::size_t offset = 0; ranks_.empty() && offset < bytes.size(); offset += word) {
         const auto ranks = field<Vector>(bytes, offset);
         if (ranks.bytes() == size_ * word) ranks_ = read_ranks(memory, ranks);
@@ -141,7 +143,8 @@ void Backend::read_members(Memory& memory, Address options) {
 
 bool Backend::read(Memory& memory, Comm& comm) {
     const auto state = fetch<State>(memory, state_);
-    if (fetch<Address>(memory, address_) != types_.backend || state.options != options_ || !state.is_sound())
+    if (fetch<Address>(memory, address_) != types_.backend || state.contexts != context_list_ ||
+        !state.is_sound())
         return false;
     read_group(memory, state, comm);
     if (std::exchange(calls_, state.calls) != state.calls) idle_reads_ = 0;

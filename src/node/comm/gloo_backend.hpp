@@ -45,7 +45,7 @@ private:
     Types types_{};
     Address address_ = 0;
     Address state_ = 0;
-    Address options_ = 0;
+    Vector context_list_{};
     std::string name_;
     std::string description_;
     int size_ = 0;

@@ -16,6 +16,8 @@ public:
     /// Call it after the flight recorder's groups were added.
     void read(Memory& memory, Comm& comm);
 
+    [[nodiscard]] bool empty() const { return backends_.empty(); }
+
 private:
     void list(Memory& memory, const Map& registry);
 

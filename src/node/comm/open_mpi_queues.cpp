@@ -173,6 +173,7 @@ private:
 
     void drop_what_has_changed() {
         std::vector<Address> addresses;
+        addresses.reserve(found_.requests.size());
         for (const auto& request : found_.requests) addresses.push_back(request.address);
         const auto tails = fetch_each<RequestTail>(*memory_, addresses, layout_->request_tail);
         const auto heads = fetch_each<RequestHead>(*memory_, addresses);

@@ -185,16 +185,33 @@ void RingReader::report(Memory& memory, Comm& comm) {
     std::uint64_t open_count = 0;
     for (const auto& [name, group] : by_name) {
         auto& described =
-            comm.groups.emplace_back(group != nullptr ? describe(memory, *group, comm) : ProcessGroup{});
+            comm.groups.emplace_back(group != nullptr ? describe(memory, *group) : ProcessGroup{});
         described.name = name;
         described.members = members_[name];
         described.backend = backend_;
-        if (group != nullptr) open_count += group->open.size();
+        if (group == nullptr) continue;
+        open_count += group->open.size();
+        add_messages(memory, *group, comm);
     }
     if (is_on_device()) add_traffic(comm, 2 * ring_.next_id - open_count);
 }
 
-ProcessGroup RingReader::describe(Memory& memory, Group& group, Comm& comm) {
+void RingReader::add_messages(Memory& memory, const Group& group, Comm& comm) {
+    for (const auto& entry : group.open) {
+        if (!entry.is_message) continue;
+        if (comm.pending.size() > max_listed_messages) {
+            comm.is_partial = true;
+            return;
+        }
+        const auto text = text_of(memory, entry.id);
+        auto message = text ? message_of(*text, ranks_[text->group_name]) : std::nullopt;
+        if (!message) continue;
+        message->members = members_[message->communicator];
+        comm.pending.push_back(std::move(*message));
+    }
+}
+
+ProcessGroup RingReader::describe(Memory& memory, Group& group) const {
     const auto collective_of = [&](const EntryState& entry) -> std::optional<Collective> {
         const auto text = text_of(memory, entry.id);
         if (!text) return std::nullopt;
@@ -208,17 +225,10 @@ ProcessGroup RingReader::describe(Memory& memory, Group& group, Comm& comm) {
                            .finished = group.last ? group.last->number : 0,
                            .last = group.described_last};
     for (const auto& entry : group.open) {
-        if (entry.is_message) {
-            const auto text =
-                comm.pending.size() <= max_listed_messages ? text_of(memory, entry.id) : std::nullopt;
-            auto message = text ? message_of(*text, ranks_[text->group_name]) : std::nullopt;
-            if (!message) continue;
-            message->members = members_[message->communicator];
-            comm.pending.push_back(std::move(*message));
-        } else if (described.open.size() < max_open_collectives &&
-                   (described.open.empty() || described.open.back().number != entry.number)) {
-            if (auto collective = collective_of(entry)) described.open.push_back(std::move(*collective));
-        }
+        if (described.open.size() == max_open_collectives) break;
+        if (entry.is_message || (!described.open.empty() && described.open.back().number == entry.number))
+            continue;
+        if (auto collective = collective_of(entry)) described.open.push_back(std::move(*collective));
     }
     // The ring may hold only open entries of a group. Those before them are done.
     if (!group.last && !described.open.empty() && !saw_all_)

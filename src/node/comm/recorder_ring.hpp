@@ -37,7 +37,8 @@ private:
     void read_states(Memory& memory, std::span<const std::uint64_t> ids);
     void note(const EntryState& entry);
     void report(Memory& memory, Comm& comm);
-    ProcessGroup describe(Memory& memory, Group& group, Comm& comm);
+    void add_messages(Memory& memory, const Group& group, Comm& comm);
+    ProcessGroup describe(Memory& memory, Group& group) const;
     [[nodiscard]] std::optional<EntryText> text_of(Memory& memory, std::uint64_t id) const;
     [[nodiscard]] Address address_of(std::uint64_t id) const;
     [[nodiscard]] bool is_on_device() const { return backend_ != "gloo"; }

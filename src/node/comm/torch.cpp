@@ -35,6 +35,10 @@ bool has_thread(const procfs::ProcessDir& process, std::string_view prefix) {
     });
 }
 
+bool is_at_work_in_gloo(const ProcessGroup& group) {
+    return group.backend == "gloo" && !group.open.empty();
+}
+
 class Torch final : public Source {
 public:
     Torch(const procfs::ProcessDir& process, const Library& library, std::string backend)
@@ -50,6 +54,9 @@ public:
             comm.gaps.push_back(
                 fmt::format("PyTorch has no flight recorder for {}, or one of an unknown layout", backend_));
         if (gloo_groups_) gloo_groups_->read(memory, comm);
+        if (gloo_groups_ && gloo_groups_->empty() && std::ranges::any_of(comm.groups, is_at_work_in_gloo))
+            comm.gaps.emplace_back(
+                "gloo's groups have an unknown layout, so their members, sends and receives are not known");
     }
 
 private:
