@@ -61,7 +61,7 @@ void add_gpus(const Usage& usage, const HostGpus* host, Figures& figures) {
 }  // namespace
 
 bool is_measured(const Rank& rank) {
-    return rank.usage && rank.usage->thread_count > 0;
+    return rank.usage && (rank.usage->thread_count > 0 || rank.usage->rss_bytes > 0);
 }
 
 std::vector<Figures> figures_of(const Snapshot& now, const Snapshot* before) {
@@ -73,7 +73,7 @@ std::vector<Figures> figures_of(const Snapshot& now, const Snapshot* before) {
         if (!is_measured(rank)) continue;
         all[i][Metric::ram] = static_cast<double>(rank.usage->rss_bytes);
         if (rank.usage->pss_bytes) all[i][Metric::pss] = static_cast<double>(*rank.usage->pss_bytes);
-        all[i][Metric::threads] = rank.usage->thread_count;
+        if (rank.usage->thread_count > 0) all[i][Metric::threads] = rank.usage->thread_count;
         add_gpus(*rank.usage, gpus_near(now, rank), all[i]);
     }
     return all;

@@ -4,16 +4,16 @@
 
 namespace ranktop {
 
-void Tally::add(std::optional<double> value, double weight) {
+void Gauge::add(std::optional<double> value, double weight) {
     if (!value) return;
-    Tally one;
+    Gauge one;
     one.sum_ = *value * weight;
     one.weight_ = weight;
     one.lowest_ = one.peak_ = *value;
     add(one);
 }
 
-void Tally::add(const Tally& other) {
+void Gauge::add(const Gauge& other) {
     if (other.weight_ <= 0) return;
     lowest_ = std::min(lowest().value_or(other.lowest_), other.lowest_);
     peak_ = std::max(peak().value_or(other.peak_), other.peak_);
@@ -41,7 +41,7 @@ void Series::add(double seconds, std::optional<double> value) {
 }
 
 std::optional<double> Series::peak() const {
-    Tally all;
+    Gauge all;
     for (const auto& point : points_) all.add(point.values);
     return all.peak();
 }

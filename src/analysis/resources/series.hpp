@@ -7,11 +7,11 @@
 namespace ranktop {
 
 /// The mean and the extremes of some values.
-class Tally {
+class Gauge {
 public:
     /// `weight` is the time that the value stands for, and must be above zero.
     void add(std::optional<double> value, double weight = 1);
-    void add(const Tally& other);
+    void add(const Gauge& other);
 
     [[nodiscard]] std::optional<double> mean() const { return if_any(sum_ / weight_); }
     [[nodiscard]] std::optional<double> lowest() const { return if_any(lowest_); }
@@ -34,7 +34,7 @@ public:
 
     struct Point {
         double seconds = 0;  ///< Of the last value in it.
-        Tally values;        ///< Empty for a gap.
+        Gauge values;        ///< Empty for a gap.
     };
 
     void add(double seconds, std::optional<double> value);

@@ -13,6 +13,10 @@ void UsageRun::add(const Snapshot& snapshot, double seconds) {
     const double weight = seconds - std::exchange(last_seconds_, seconds);
     if (!first_seconds_) {
         first_seconds_ = seconds;
+        at_start_ = history_.total();
+        for (const auto& rank : snapshot.ranks) {
+            if (rank.usage) ranks_[rank.number] = {.host = rank.host, .pid = rank.process->pid};
+        }
         return;
     }
     if (std::ranges::any_of(snapshot.ranks, is_measured)) ++sample_count_;
@@ -36,7 +40,7 @@ void UsageRun::add_ranks(const Snapshot& snapshot, double weight) {
         }
         for (const auto metric : all_metrics) {
             const auto value = history_.figures()[i][metric];
-            totals.tallies[metric].add(value, weight);
+            totals.gauges[metric].add(value, weight);
             sums_over_ranks_[metric] += value.value_or(0) * weight;
             if (value) totals.growth[metric] = history_.of(rank.number)->growth(metric);
             if (snapshot.ranks.size() <= max_ranks_with_curves) totals.curves[metric].add(seconds(), value);
@@ -47,7 +51,7 @@ void UsageRun::add_ranks(const Snapshot& snapshot, double weight) {
 void UsageRun::add_spreads() {
     for (const auto metric : all_metrics) {
         std::vector<double> values;
-        Tally extremes;
+        Gauge extremes;
         for (const auto& figures : history_.figures()) {
             if (figures[metric]) values.push_back(*figures[metric]);
             extremes.add(figures[metric]);
@@ -85,13 +89,13 @@ std::vector<ByMetric<Standing>> UsageRun::outliers() const {
     std::vector<Figures> means;
     for (const auto& [number, rank] : ranks_) {
         auto& figures = means.emplace_back();
-        for (const auto metric : all_metrics) figures[metric] = rank.tallies[metric].mean();
+        for (const auto metric : all_metrics) figures[metric] = rank.gauges[metric].mean();
     }
     return find_outliers(means);
 }
 
 std::optional<double> UsageRun::share_of(const RankTotals& rank, Metric metric) const {
-    const auto sum = rank.tallies[metric].sum();
+    const auto sum = rank.gauges[metric].sum();
     if (!sum || sums_over_ranks_[metric] <= 0) return std::nullopt;
     return *sum / sums_over_ranks_[metric];
 }

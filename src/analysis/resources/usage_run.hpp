@@ -19,7 +19,7 @@ public:
     struct RankTotals {
         std::string host;
         std::optional<int> pid;
-        ByMetric<Tally> tallies;  ///< Weighted by seconds.
+        ByMetric<Gauge> gauges;  ///< Weighted by seconds.
         ByMetric<std::optional<double>>
             growth;  ///< Bytes a second, as it was when the rank was last measured.
         ByMetric<Series> curves;
@@ -27,8 +27,8 @@ public:
 
     struct GpuTotals {
         GpuUse use;  ///< With all the ranks and faults that it has had.
-        Tally percent, memory_bytes;
-        Tally device_percent, device_memory_bytes;
+        Gauge percent, memory_bytes;
+        Gauge device_percent, device_memory_bytes;
     };
 
     /// How a metric is spread over the ranks.
@@ -45,8 +45,10 @@ public:
     /// From the first snapshot to the last.
     [[nodiscard]] double seconds() const { return last_seconds_ - first_seconds_.value_or(0); }
     [[nodiscard]] const ResourceHistory& history() const { return history_; }
+    /// The sum at the first snapshot, which has no rates.
+    [[nodiscard]] const Figures& at_start() const { return at_start_; }
 
-    [[nodiscard]] const ByMetric<Tally>& totals() const { return totals_; }
+    [[nodiscard]] const ByMetric<Gauge>& totals() const { return totals_; }
     [[nodiscard]] const ByMetric<Series>& curves() const { return curves_; }
     [[nodiscard]] const ByMetric<Spread>& spreads() const { return spreads_; }
     [[nodiscard]] const std::map<int, RankTotals>& ranks() const { return ranks_; }
@@ -67,7 +69,8 @@ private:
     std::optional<double> first_seconds_;
     double last_seconds_ = 0;
     ResourceHistory history_;
-    ByMetric<Tally> totals_;
+    Figures at_start_;
+    ByMetric<Gauge> totals_;
     ByMetric<double> sums_over_ranks_;
     ByMetric<Series> curves_;
     ByMetric<Spread> spreads_;

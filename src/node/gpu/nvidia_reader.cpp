@@ -103,6 +103,7 @@ Reading NvidiaReader::read() {
         }
         std::ranges::transform(known.xids, std::back_inserter(faults), xid_fault);
         for (auto device : known.readings) {
+            if (!reading.problem) reading.problem = device.problem;
             device.minor = known.minor;
             device.gpu.faults = faults;
             reading.devices.push_back(std::move(device));
@@ -157,6 +158,8 @@ DeviceReading NvidiaReader::read_unit(Nvml::Device unit, std::string label) cons
     if (auto clients = list_clients(nvml_, unit)) {
         reading.clients = std::move(*clients);
         reading.lists_clients = true;
+    } else if (clients.error() != Nvml::gpu_lost && clients.error() != Nvml::reset_needed) {
+        reading.problem = nvml_.explain("list the processes of GPU " + reading.gpu.label, clients.error());
     }
     return reading;
 }

@@ -100,6 +100,10 @@ Error Nvml::explain(std::string_view what, Status status) const {
         case reset_needed: return error("a GPU needs a reset", "tell the administrator");
         case no_function:
             return error("its library lacks the call", "check which libnvidia-ml.so.1 is found first");
+        case not_supported:
+            return {.cause = fmt::format("NVIDIA's driver cannot {} on this system (NVML error 3)", what),
+                    .remedy = "go by the figures of the whole GPU",
+                    .code = ENOTSUP};
         case no_permission:
             return {.cause = fmt::format("NVIDIA's driver may not be used: cannot {} (NVML error 4)", what),
                     .remedy = "check the permissions of /dev/nvidiactl, and that the job was given GPUs",

@@ -68,8 +68,8 @@ std::vector<RecordHead> decode(const std::vector<LongestRecord>& buffer, const L
     return sound_records(other) > sound_records(usual) ? other : usual;
 }
 
-std::optional<std::vector<RecordHead>> list_kind(const Nvml& nvml, Nvml::Device device,
-                                                 std::string_view kind) {
+std::expected<std::vector<RecordHead>, Nvml::Status> list_kind(const Nvml& nvml, Nvml::Device device,
+                                                               std::string_view kind) {
     for (const auto& call : list_calls) {
         const auto name =
             std::string("nvmlDeviceGet").append(kind).append("RunningProcesses").append(call.suffix);
@@ -78,16 +78,16 @@ std::optional<std::vector<RecordHead>> list_kind(const Nvml& nvml, Nvml::Device 
             return nvml.call(name.c_str(), device, count, records);
         });
         if (status == Nvml::success) return decode(buffer, call);
-        if (status != Nvml::no_function) break;
+        if (status != Nvml::no_function) return std::unexpected(status);
     }
-    return std::nullopt;
+    return std::unexpected(Nvml::no_function);
 }
 
 }  // namespace
 
-std::optional<std::vector<Client>> list_clients(const Nvml& nvml, Nvml::Device device) {
+std::expected<std::vector<Client>, Nvml::Status> list_clients(const Nvml& nvml, Nvml::Device device) {
     auto heads = list_kind(nvml, device, "Compute");
-    if (!heads) return std::nullopt;
+    if (!heads) return std::unexpected(heads.error());
     for (const auto* kind : {"Graphics", "MPSCompute"}) {
         if (const auto more = list_kind(nvml, device, kind))
             heads->insert(heads->end(), more->begin(), more->end());

@@ -11,7 +11,7 @@
 namespace ranktop::gpu {
 
 /// The compute, graphics and MPS processes of a device or a MIG instance, each once, with their memory.
-std::optional<std::vector<Client>> list_clients(const Nvml& nvml, Nvml::Device device);
+std::expected<std::vector<Client>, Nvml::Status> list_clients(const Nvml& nvml, Nvml::Device device);
 
 /// By pid, the share of time since `since` in which a process's kernels ran. Idle processes are left out.
 /// Nothing if the device cannot tell.

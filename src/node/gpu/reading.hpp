@@ -22,7 +22,8 @@ struct DeviceReading {
     Gpu gpu;
     std::optional<unsigned> minor;  ///< The N of /dev/nvidiaN.
     std::vector<Client> clients;
-    bool lists_clients = false;  ///< Otherwise `clients` are those that it had when it last could.
+    bool lists_clients = false;    ///< Otherwise `clients` are those that it had when it last could.
+    std::optional<Error> problem;  ///< Why it does not, unless a fault says that.
 };
 
 /// Keeps only what a device is and who held it.
