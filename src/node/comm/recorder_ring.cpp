@@ -171,6 +171,9 @@ void RingReader::report(Memory& memory, Comm& comm) {
         }
         if (group.names) by_name[group.names->group_name] = &group;
     }
+    if (by_name.erase("") > 0)
+        comm.gaps.push_back("groups of " + backend_ +
+                            " without a name are left out, as under TORCH_DISTRIBUTED_DEBUG=DETAIL");
     const auto lists = fetch<Map>(memory, rank_lists_);
     if (has_new_group || lists.size != rank_list_count_) {
         rank_list_count_ = lists.size;

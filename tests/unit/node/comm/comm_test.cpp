@@ -114,6 +114,15 @@ TEST_F(Nccl, AnUnknownLayoutIsAGap) {
               std::vector<std::string>{"PyTorch's flight recorder for nccl has an unknown layout"});
 }
 
+TEST_F(Nccl, AGroupWithoutANameIsAGap) {
+    recorder->ranks.clear();
+    recorder->record("nccl:all_reduce");
+    recorder->entries[0].names = {};
+    const auto comm = read();
+    EXPECT_TRUE(comm.groups.empty());
+    EXPECT_EQ(comm.gaps.size(), 1);
+}
+
 TEST_F(Nccl, DamageGivesBoundedAnswers) {
     for (int i = 0; i < 11; ++i) recorder->record(i % 2 == 0 ? "nccl:all_reduce" : "nccl:send 0->1");
     for (unsigned seed = 0; seed < 2000; ++seed) {
