@@ -77,8 +77,11 @@ def check_tidy(build: Path) -> bool:
     # The build does not know the programs of tests/targets: the tests that run them compile them.
     standards = {".c": "-std=gnu17", ".cpp": "-std=c++23"}
     mpi = [f"-isystem{folder}" for folder in Path("/usr/lib").glob("*/openmpi/include")]
+    library = f"-I{CHECKOUT}/src/dist/include"
     nvml = [f"-isystem{folder}" for folder in CACHE.glob("envs/nvml/targets/*/include")]
-    sources = {path: known.get(path, [compiler, standards[path.suffix], *mpi, *nvml]) for path in paths}
+    sources = {
+        path: known.get(path, [compiler, standards[path.suffix], *mpi, *nvml, library]) for path in paths
+    }
 
     failed = cached = 0
     for report in tidy.Tidy(tool("clang-tidy"), CHECKOUT, build, CACHE / "tidy").check(sources):

@@ -1,9 +1,12 @@
 #include "cli/observe.hpp"
 
 #include <cmath>
+#include <set>
 
 #include <fmt/core.h>
 
+#include "analysis/drift/wording.hpp"
+#include "cli/job_drift.hpp"
 #include "cli/output.hpp"
 
 namespace ranktop::cli {
@@ -57,6 +60,21 @@ std::vector<std::shared_ptr<const Snapshot>> observe(EventLoop& loop, Session& s
         loop.run_until([] { return false; }, std::min(began + std::max(step, took + rest), start + window));
     }
     return looks;
+}
+
+void add_drift(Verdict& verdict, Session& session, const Snapshot& last) {
+    const auto hosts = hosts_of(verdict.culprits, last);
+    if (hosts.empty() || last.job.hosts.size() < 2 || verdict.kind == Verdict::Kind::busy) return;
+    auto text = drift::describe_drift(job_drift(session, last, Clock::now() + 500ms), hosts);
+    if (!text.empty()) verdict.evidence.push_back(std::move(text));
+}
+
+std::vector<std::string> hosts_of(const RankSet& ranks, const Snapshot& snapshot) {
+    std::set<std::string> hosts;
+    for (const auto& rank : snapshot.ranks) {
+        if (ranks.contains(rank.number) && !rank.host.empty()) hosts.insert(rank.host);
+    }
+    return {hosts.begin(), hosts.end()};
 }
 
 }  // namespace ranktop::cli

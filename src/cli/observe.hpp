@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cli/session.hpp"
+#include "model/verdict.hpp"
 
 namespace ranktop::cli {
 
@@ -14,5 +15,11 @@ inline constexpr Duration default_window = std::chrono::seconds(3);
 std::vector<std::shared_ptr<const Snapshot>> observe(EventLoop& loop, Session& session,
                                                      const Options& options, Duration window,
                                                      Extras more = {});
+
+/// Adds to the evidence how the culprits' hosts differ from the others.
+void add_drift(Verdict& verdict, Session& session, const Snapshot& last);
+
+/// Each once.
+std::vector<std::string> hosts_of(const RankSet& ranks, const Snapshot& snapshot);
 
 }  // namespace ranktop::cli

@@ -33,6 +33,12 @@ std::vector<Job> summaries(const fleet::SearchResult& found) {
     return jobs;
 }
 
+std::unexpected<Error> several_jobs(const std::vector<Job>& jobs) {
+    std::ignore = write_all(STDERR_FILENO, jobs_text(jobs, detect_text_style(STDERR_FILENO)));
+    return fail(fmt::format("there are {} jobs", jobs.size()),
+                fmt::format("choose one, as in: --job {}", jobs.front().id));
+}
+
 }  // namespace
 
 Session::Session(EventLoop& loop, const Options& options)
@@ -92,6 +98,17 @@ Result<bool> Session::attach_to(const fleet::Selection& selection, Haste haste) 
     return true;
 }
 
+Result<std::optional<Job>> Session::try_attach(const fleet::Selection& selection) {
+    RANKTOP_LET(found, search_jobs(explorer_, selection,
+                                   {.deadline = Clock::now() + options_.timeout, .only_enclosing = true}));
+    const auto jobs = summaries(found);
+    if (jobs.size() > 1) return several_jobs(jobs);
+    if (found.jobs.empty()) return std::nullopt;
+    RANKTOP_TRY(check_ranks(found.jobs.front()));
+    watch(found.jobs.front(), found, selection);
+    return jobs.front();
+}
+
 void Session::watch(const fleet::FoundJob& job, const fleet::SearchResult& found,
                     const fleet::Selection& selection) {
     watch_.emplace(
@@ -125,11 +142,7 @@ bool Session::await_next_job() {
 
 Result<std::optional<std::size_t>> Session::choose(const std::vector<Job>& jobs) {
     if (jobs.size() == 1) return 0;
-    if (!has_terminal()) {
-        std::ignore = write_all(STDERR_FILENO, jobs_text(jobs, detect_text_style(STDERR_FILENO)));
-        return fail(fmt::format("there are {} jobs", jobs.size()),
-                    fmt::format("choose one, as in: --job {}", jobs.front().id));
-    }
+    if (!has_terminal()) return several_jobs(jobs);
     auto chosen = tui::pick_job(fleet_.loop(), jobs);
     first_deadline_.reset();
     return chosen;

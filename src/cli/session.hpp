@@ -24,6 +24,9 @@ public:
     /// Chooses the job; of several, by asking on the terminal. False if the user leaves instead.
     Result<bool> attach(Haste haste);
 
+    /// Attaches, without a word, if one job fits now. Within an allocation only that allocation's can.
+    Result<std::optional<Job>> try_attach(const fleet::Selection& selection);
+
     /// For a job that has ended: waits for the next one in its Slurm job, and attaches to that. False once
     /// there can be none, or if the options chose one step.
     bool await_next_job();

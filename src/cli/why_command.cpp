@@ -37,7 +37,9 @@ Result<int> run_why(EventLoop& loop, const Options& options) {
     const auto looks = observe(loop, session, options, window);
     if (loop.stopped()) return exit_done;
     if (looks.size() == 1 && looks.back()->ended) return fail("the job ended before it could be read");
-    return print_verdict(judge(looks), *looks.back(), options);
+    auto verdict = judge(looks);
+    add_drift(verdict, session, *looks.back());
+    return print_verdict(verdict, *looks.back(), options);
 }
 
 }  // namespace

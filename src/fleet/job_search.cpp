@@ -71,7 +71,7 @@ Result<SearchResult> Search::run() {
     } else if (selection_.pids.empty() && selection_.hosts.empty()) {
         visit_enclosing_allocation();
         if (!enclosing_allocation_.empty()) explore();
-        if (result_.jobs.empty()) {
+        if (result_.jobs.empty() && (enclosing_allocation_.empty() || !options_.only_enclosing)) {
             enclosing_allocation_.clear();
             visit_own_slurm_jobs();
         }

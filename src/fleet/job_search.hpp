@@ -22,6 +22,8 @@ struct SearchOptions {
     Deadline settle_for_one = Deadline::max();
     /// Whether, with nothing chosen, the jobs of the allocation that we run in come before all others.
     bool prefer_enclosing = true;
+    /// Whether the others are left out even if that has none, as its job may not have started yet.
+    bool only_enclosing = false;
 };
 
 /// The jobs that fit a selection. It fails if the selection names something that cannot hold a job.

@@ -29,7 +29,7 @@ std::string with_host(std::string text, const Standing& standing) {
     return text;
 }
 
-/// `rank 2 (node02, pid 4121)`, `ranks 4-7 (all on node02)`.
+/// `rank 2 (node02, pid 4121)`, `ranks 4-7 (on node02)`.
 std::string introduce(const Standings& standings) {
     const Rank& first = *standings.front()->rank;
     const auto name = ranks_text(ranks_of(standings));
@@ -39,7 +39,20 @@ std::string introduce(const Standings& standings) {
                                   : fmt::format("{} ({})", name, first.host);
     const bool share_host = std::ranges::all_of(
         standings, [&](const Standing* other) { return other->rank->host == first.host; });
-    return share_host ? fmt::format("{} (all on {})", name, first.host) : name;
+    return share_host ? fmt::format("{} (on {})", name, first.host) : name;
+}
+
+int size_by_comm(const Comm* comm) {
+    int size = 0;
+    const auto include = [&](const auto& holders) {
+        for (const auto& holder : holders) {
+            if (!holder.members.empty())
+                size = std::max(size, std::min(holder.members.back().last, max_job_size) + 1);
+        }
+    };
+    if (comm != nullptr) include(comm->groups);
+    if (comm != nullptr) include(comm->pending);
+    return size;
 }
 
 /// Follows the waits to the ranks that wait for no peer, and weighs those.
@@ -60,6 +73,7 @@ public:
 
     Conclusion conclude() {
         if (unread_.size() == situation_.standings.size()) return unknown();
+        if (has_no_process()) return not_started();
         const bool needs_unread =
             std::ranges::any_of(unread_, [this](auto* rank) { return may_be_awaited(*rank); });
         const auto needed_workers =
@@ -73,12 +87,13 @@ public:
         if (workers_.empty()) return hung({}, {});
 
         // Ranks that are blocked on their own may be waiting for the others by a file or a socket.
-        const auto idle = select(stuck_, [](const Standing& rank) {
-            return rank.cause.grip <= Grip::blocked || rank.wait != nullptr;
-        });
         const bool none_advances =
             std::ranges::none_of(workers_, [](auto* rank) { return rank->stance == Stance::advancing; });
-        if (!idle.empty() && none_advances) return busy(workers_, ranks_of(idle));
+        const auto idle = select(stuck_, [&](const Standing& rank) {
+            return (rank.cause.grip <= Grip::blocked && none_advances) || rank.wait != nullptr;
+        });
+        if (!unread_.empty() && none_advances) return unknown();
+        if (!idle.empty()) return busy(workers_, ranks_of(idle));
         return moving();
     }
 
@@ -234,6 +249,25 @@ private:
                               : fmt::format("no rank can be named, as each {}", first.cause.text);
     }
 
+    [[nodiscard]] bool has_no_process() const {
+        const auto is_missing = [](const Standing& rank) {
+            return rank.rank->process->state == State::missing;
+        };
+        return std::ssize(situation_.standings) == situation_.size &&
+               std::ranges::all_of(situation_.standings, is_missing);
+    }
+
+    [[nodiscard]] Conclusion not_started() const {
+        auto verdict = start(Kind::hung, {});
+        verdict.cause = "rendezvous";
+        verdict.summary =
+            fmt::format("nothing advanced in {}; the job's launcher runs, but none of its ranks does.",
+                        seconds_text(situation_.seconds));
+        verdict.next =
+            "if it waits for other nodes, check that each was started, with the same address and id";
+        return {verdict};
+    }
+
     [[nodiscard]] Conclusion busy(const Standings& workers, const RankSet& waiters) const {
         auto verdict = start(Kind::busy, workers);
         const auto& text = workers.front()->cause.text;
@@ -296,7 +330,7 @@ private:
             unread_.empty() ? std::string("ranks that were not looked at") : introduce(unread_);
         const auto held = situation_.standings.size() - unread_.size() - workers_.size();
         if (unread_.empty()) verdict.next = "look at all ranks, without --ranks";
-        if (held > 0) {
+        if (held > 0 && workers_.empty()) {
             verdict.cause = stalled_unseen_cause;
             verdict.summary =
                 fmt::format("{} stood still for {}, perhaps waiting for {}, of which too little is known.",
@@ -323,6 +357,10 @@ Situation::Situation(Looks all, Sites& sites)
     size = std::max(last.job.size.value_or(0), last.ranks.back().number + 1);
     standings.reserve(last.ranks.size());
     for (std::size_t i = 0; i < last.ranks.size(); ++i) standings.push_back(standing_of(looks, i, sites));
+    // Processes chosen by pid may be only some of their job's, which their communicators then show.
+    for (const auto& rank : last.ranks)
+        size = std::max(size, std::min(size_by_comm(rank.comm.get()), max_job_size));
+    discount_shared_traffic(standings);
     reconsider_device_waits(standings, last);
     parties = form_parties(standings, size);
 }

@@ -45,8 +45,8 @@ Entry entry_of(const Standing& standing, const Party* party, const Verdict& verd
     if (is_culprit) entry.role = Role::culprit;
     if (verdict.kind == Verdict::Kind::slow && standing.stance != Stance::stuck &&
         standing.stance != Stance::unread) {
-        entry.kind = entry.text = is_culprit ? "is the last to arrive again and again, and is mostly here"
-                                             : "advances, and waits in between";
+        entry.kind = entry.text =
+            is_culprit ? "arrives last again and again, mostly from here" : "advances, with waits in between";
         entry.place = is_culprit && standing.usual_outside != nullptr
                           ? standing.usual_outside->place_on(standing.number())
                           : std::nullopt;
@@ -166,9 +166,10 @@ void note_gaps(Verdict& verdict, const Situation& situation) {
     std::map<std::string_view, RankSet> gaps;
     for (const auto& standing : situation.standings) {
         const auto& comm = standing.rank->comm;
+        if (verdict.kind != Verdict::Kind::hung || verdict.certain) break;
         if (comm) {
             for (const auto& gap : comm->gaps) gaps[gap].insert(standing.number());
-        } else if (standing.stance == Stance::waiting) {
+        } else if (standing.stance == Stance::waiting && standing.wait->shape != PeerWait::Shape::startup) {
             gaps["the state of its communication could not be read, so this rests on stacks and variables"]
                 .insert(standing.number());
         }
@@ -194,8 +195,8 @@ void note_shared_host(Verdict& verdict, const Situation& situation) {
     if (verdict.culprits.size() < 2 || hosts.size() != 1 || hosts.begin()->empty() ||
         situation.is_on_one_host())
         return;
-    verdict.evidence.push_back(fmt::format("all {} culprits are on {}, so the host may be at fault",
-                                           verdict.culprits.size(), *hosts.begin()));
+    verdict.evidence.push_back(
+        fmt::format("the culprits are all on {}, so the host may be at fault", *hosts.begin()));
 }
 
 }  // namespace

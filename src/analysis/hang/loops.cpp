@@ -35,6 +35,18 @@ std::vector<std::string_view> words_of(const std::string& lower) {
     return split_words(std::string_view(lower).substr(lower.rfind('.') + 1), "_0123456789");
 }
 
+bool is_arithmetic(const std::string& line) {
+    const auto code = bare_code(line);
+    const auto is_attribute = [&](std::string_view name) {
+        return name.data() != code.data() && name.data()[-1] == '.';
+    };
+    const auto is_plain = [](const Call& call) {
+        return call.name == "abs" || call.name == "min" || call.name == "max";
+    };
+    return !code.contains('[') && std::ranges::none_of(names_in(code), is_attribute) &&
+           std::ranges::all_of(calls_in(code), is_plain);
+}
+
 class LoopReader {
 public:
     Loop read(std::span<const std::string> lines) && {
@@ -44,6 +56,7 @@ public:
         read_header(condition);
         read_statements(rest);
         for (const auto& line : lines.subspan(1)) read_statements(bare_code(line));
+        loop_.is_arithmetic = std::ranges::all_of(lines, is_arithmetic);
         return std::move(loop_);
     }
 
@@ -75,6 +88,8 @@ private:
         if (loop_.counted) {
             const auto targets = std::ranges::find(names, "in");
             loop_.counters.assign(names.begin() + 1, targets);
+            loop_.unconditional = names.back() == "count" && condition.contains("count(");
+            loop_.counted = !loop_.unconditional;
             return;
         }
         const auto calls = calls_in(condition);

@@ -22,7 +22,8 @@ struct Loop {
     bool has_exit = false;
     bool sleeps = false;
     bool writes = false;
-    bool works = false;  ///< Its body does more than sleep, count, test and log.
+    bool works = false;         ///< Its body does more than sleep, count, test and log.
+    bool is_arithmetic = true;  ///< It has only plain variables, so that all it changes can be seen.
     std::optional<PeerWait> polls;
     std::vector<std::string> tested;    ///< The names in its conditions.
     std::vector<std::string> counters;  ///< The names that it only counts up or down.

@@ -155,7 +155,9 @@ private:
         const bool is_world = std::cmp_equal(members.size(), size_) && !step->collective.empty() &&
                               step->communicator.starts_with("MPI_");
         const auto operation = is_unnamed && wait.operation == "MPI" ? step->collective : wait.operation;
-        const auto group = is_world || step->collective.empty() ? "" : "communicator " + step->communicator;
+        // mpi4py reduces objects by messages on a private copy of the communicator.
+        const bool is_private = step->collective.empty() || operation == "allreduce" || operation == "reduce";
+        const auto group = is_world || is_private ? "" : "communicator " + step->communicator;
         const auto key = fmt::format("{} {} {}", plain_operation(operation), group, members.to_string());
         join(standing, key, [&] {
             return Party{.kind = Kind::collective,
@@ -238,10 +240,12 @@ private:
 };
 
 std::string message_text(const PendingMessage& message) {
-    auto text = message.is_send ? std::string("to send to ") : std::string("for a message from ");
-    text += message.peer ? fmt::format("rank {}", *message.peer) : message.any_source ? "any rank" : "a peer";
-    if (message.tag) text += fmt::format(" with tag {}", *message.tag);
-    return text;
+    const auto peer = message.peer         ? fmt::format("rank {}", *message.peer)
+                      : message.any_source ? "any rank"
+                                           : "a peer";
+    const auto text =
+        message.is_send ? fmt::format("for {} to take a message", peer) : "for a message from " + peer;
+    return message.tag ? fmt::format("{} with tag {}", text, *message.tag) : text;
 }
 
 }  // namespace

@@ -56,6 +56,17 @@ const ThreadLook& last_wait_of(const ThreadTrack& thread) {
     return *std::ranges::find_if(thread.looks.rbegin(), thread.looks.rend(), is_waiting);
 }
 
+int count_socket_rises(const ProcessTrack& process) {
+    int rises = 0;
+    for (std::size_t i = 1; i < process.looks.size(); ++i) {
+        const auto *before = process.looks[i - 1].usage, *after = process.looks[i].usage;
+        if (before != nullptr && after != nullptr && before->socket_bytes &&
+            after->socket_bytes > before->socket_bytes)
+            ++rises;
+    }
+    return rises;
+}
+
 /// For a thread that was in a wait at every look: what shows that it was not always the same one.
 std::optional<std::string> passage_of(const ThreadTrack& thread, const ProcessTrack& process) {
     const auto motion = motion_of(thread, process);
@@ -70,7 +81,10 @@ std::optional<std::string> passage_of(const ThreadTrack& thread, const ProcessTr
         return "advances: the variables of its compiled code keep changing";
     }
     const auto bytes = process.rise(&ProcessUsage::socket_bytes);
-    if (static_cast<double>(bytes) <= bytes_per_second_of_transfer * process.seconds()) return std::nullopt;
+    // A compiled rank has no logger of Python's beside it, so there a steady trickle is its messages too.
+    const bool trickles = process.process().python_version.empty() && count_socket_rises(process) >= 3;
+    if (static_cast<double>(bytes) <= bytes_per_second_of_transfer * process.seconds() && !trickles)
+        return std::nullopt;
     return fmt::format("is in a transfer that goes on, {} in {}", size_text(bytes),
                        seconds_text(process.seconds()));
 }
@@ -97,19 +111,32 @@ public:
             if (!work_of(track_, motion_)) return set(Stance::stuck, std::move(*cause));
         }
         const auto exchange = exchange_of(track_);
+        const auto* comm = track_.looks.back().comm;
+        if (exchange && comm != nullptr && comm->traffic_is_shared && has_waited_all_along(leading_)) {
+            assess_waiter(leading_);
+            standing_.rests_on_shared_traffic = standing_.stance == Stance::waiting;
+            standing_.stance = Stance::advancing;
+            standing_.cause.text = *exchange;
+            return;
+        }
         if (exchange && (motion_.ran || delegates || is_waiting(leading_.looks.back())))
             return advances(*exchange);
         if (has_waited_all_along(leading_)) return assess_waiter(leading_);
         if (has_left_a_wait(leading_))
             return advances(motion_.progress() != nullptr ? "advances: " + motion_.progress()->text()
                                                           : "gets through its waits");
-        if (auto work = work_of(track_, motion_))
+        assess_alone(delegates);
+    }
+
+private:
+    void assess_alone(bool delegates) {
+        auto cause = explain(track_, leading_, sites_);
+        if (auto work = cause.name == "thread_deadlock" ? std::nullopt : work_of(track_, motion_))
             return set(Stance::working,
                        {.name = work->cause, .text = work->text, .site = &work->thread->site()});
         if (is_waiting(leading_.looks.back()))
             return set(Stance::working, {.name = "work", .text = "has just begun to wait"});
 
-        auto cause = explain(track_, leading_, sites_);
         if (delegates && cause.grip < Grip::fixed) {
             const auto helper = std::ranges::find_if(track_.threads, has_waited_all_along);
             if (helper != track_.threads.end()) return assess_waiter(*helper);
@@ -119,7 +146,6 @@ public:
         set(Stance::stuck, std::move(cause));
     }
 
-private:
     void set(Stance stance, Cause cause) {
         standing_.stance = stance;
         standing_.cause = std::move(cause);
@@ -138,6 +164,14 @@ private:
     }
 
     void note_waits(bool delegates) {
+        // A step of a collective shows a wait even at a look that got no stack.
+        for (const auto& look : track_.looks) {
+            const auto is_step = [](const PendingMessage& message) {
+                return !message.collective.empty() && message.collective != "nonblocking";
+            };
+            if (look.comm != nullptr && std::ranges::any_of(look.comm->pending, is_step))
+                standing_.seen[look.look] = Seen::waiting;
+        }
         std::map<std::pair<std::string_view, std::optional<int>>, int> visits;
         int most = 0;
         for (const auto& look : leading_.looks) {
@@ -231,6 +265,19 @@ Standing standing_of(Looks looks, std::size_t index, Sites& sites) {
         Assessor(track, sites, standing).assess();
     }
     return standing;
+}
+
+void discount_shared_traffic(std::vector<Standing>& standings) {
+    std::map<std::string_view, int> talkers;
+    for (const auto& standing : standings) {
+        if (standing.stance == Stance::advancing && !standing.rests_on_shared_traffic &&
+            std::ranges::count(standing.seen, Seen::waiting) != 0)
+            ++talkers[standing.rank->host];
+    }
+    for (auto& standing : standings) {
+        if (standing.rests_on_shared_traffic && talkers[standing.rank->host] >= 2)
+            standing.stance = Stance::waiting;
+    }
 }
 
 }  // namespace ranktop::hang

@@ -28,6 +28,8 @@ struct Standing {
     bool is_doubtful = false;
     const PeerWait* wait = nullptr;  ///< Its last, for a rank that waits or shuts down.
     const Thread* waiter = nullptr;  ///< The thread that is in that.
+    /// Whether it seems to advance only because the queues that it shares with its host change.
+    bool rests_on_shared_traffic = false;
     bool waits_in_collectives = false;
     std::vector<Seen> seen;               ///< By look.
     const Site* usual_outside = nullptr;  ///< Where it most often was when it did not wait.
@@ -41,5 +43,8 @@ struct Standing {
 };
 
 Standing standing_of(Looks looks, std::size_t index, Sites& sites);
+
+/// Where two other ranks of a host are seen to talk, its shared queues say nothing of a rank that only waits.
+void discount_shared_traffic(std::vector<Standing>& standings);
 
 }  // namespace ranktop::hang

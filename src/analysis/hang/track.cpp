@@ -90,6 +90,20 @@ ProcessTrack track_child(const ProcessTrack& parent, std::size_t index, Sites& s
     return track;
 }
 
+/// A rank that was only too slow to read at the very end is judged by the looks before.
+const Rank& latest_reading(Looks looks, std::size_t index) {
+    const Rank& last = looks.back()->ranks[index];
+    const auto is_late = [](const Rank& rank) {
+        return rank.process->error && rank.process->error->code == ETIMEDOUT;
+    };
+    for (std::size_t back = 0; back <= looks.size() / 4 && back < looks.size(); ++back) {
+        const auto* rank =
+            find_near(looks[looks.size() - 1 - back]->ranks, index, last.number, &Rank::number);
+        if (rank != nullptr && !is_late(*rank)) return *rank;
+    }
+    return last;
+}
+
 }  // namespace
 
 const Wait* ThreadTrack::usual_wait() const {
@@ -115,13 +129,14 @@ double seconds_between(const Snapshot& earlier, const Snapshot& later) {
 }
 
 ProcessTrack track_rank(Looks looks, std::size_t index, Sites& sites) {
-    const Rank& last = looks.back()->ranks[index];
+    const Rank& last = latest_reading(looks, index);
     ProcessTrack track;
     track.looks.reserve(looks.size());
     for (std::size_t i = 0; i < looks.size(); ++i) {
         const auto* rank = find_near(looks[i]->ranks, index, last.number, &Rank::number);
         if (rank == nullptr || rank->process->pid != last.process->pid) {
-            track.is_new |= rank != nullptr && rank->process->state != State::unreachable;
+            track.is_new |=
+                rank != nullptr && rank->process->state != State::unreachable && track.looks.empty();
             continue;
         }
         const Usage* usage = rank->usage.get();

@@ -63,8 +63,12 @@ bool spins(const ThreadTrack& thread, const Motion& motion) {
     };
     if (function == nullptr || thread.share(stays) < 0.85) return false;
     if (function->kind == FrameKind::native) return motion.has_digest;
-    return motion.places <= 3 && (motion.loop == nullptr ? thread.site().source == nullptr
-                                                         : !motion.loop->counted && !motion.loop->timed);
+    if (motion.loop == nullptr) return motion.places <= 2 && thread.site().source == nullptr;
+    const auto is_seen_whole = [&](const Variable& variable) {
+        return !holds(motion.loop->tested, variable.name) || variable.number || variable.type == "bool";
+    };
+    return motion.loop->is_arithmetic && !motion.loop->counted &&
+           std::ranges::all_of(thread.thread().variables, is_seen_whole);
 }
 
 std::optional<Work> transfer_of(const ProcessTrack& process, const ThreadTrack& thread, double least_bytes) {
@@ -187,6 +191,7 @@ std::optional<Work> work_of_process(const ProcessTrack& process, const Motion& l
     const auto* wait = thread.usual_wait();
     const bool awaits_child =
         (wait != nullptr && wait->kind == Kind::child) || runs(thread.thread().stack, "/subprocess.py");
+    const bool uses_workers = runs_workers(thread.thread().stack);
     const bool is_idle = idle_loop_of(thread, leading).has_value();
     for (const auto& child : process.children) {
         if (child.is_new && awaits_child && !is_idle)
@@ -194,7 +199,9 @@ std::optional<Work> work_of_process(const ProcessTrack& process, const Motion& l
                         fmt::format("waits for {}, which has just started", child_name(child.process())),
                         &thread};
         if (child.threads.empty() || child.is_new) continue;
-        const bool is_likely_awaited = awaits_child || !child.process().python_version.empty();
+        const bool is_likely_awaited =
+            awaits_child || (wait != nullptr && wait->kind == Kind::pipe_read) ||
+            (uses_workers && runs(child.threads.front().thread().stack, "/multiprocessing/"));
         const auto motion = motion_of(child.threads.front(), child);
         if (auto work = work_of_process(child, motion, is_likely_awaited ? Proof::slight : Proof::strong))
             return Work{"child",
@@ -212,6 +219,11 @@ std::optional<IdleLoop> idle_loop_of(const ThreadTrack& thread, const Motion& mo
     }
     if (motion.ran && spins(thread, motion)) return IdleLoop{IdleLoop::Kind::spinning};
     return std::nullopt;
+}
+
+bool runs_workers(const Stack& stack) {
+    return runs(stack, "/multiprocessing/") || runs(stack, "/subprocess.py") ||
+           runs(stack, "/dataloader.py") || runs(stack, "/concurrent/futures/") || runs(stack, "/joblib/");
 }
 
 bool may_await_helper(const ThreadTrack& thread, const Motion& motion) {

@@ -31,6 +31,9 @@ struct Work {
 /// What the leading thread gets done, or a thread or child for which it may be waiting.
 std::optional<Work> work_of(const ProcessTrack& process, const Motion& leading);
 
+/// Whether it is inside a library that hands work to child processes.
+bool runs_workers(const Stack& stack);
+
 /// Whether the thread is blocked in a way that another thread or a child could end.
 bool may_await_helper(const ThreadTrack& thread, const Motion& motion);
 

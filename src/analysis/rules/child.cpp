@@ -8,11 +8,8 @@ namespace {
 using Kind = Wait::Kind;
 
 bool may_await_child(const Subject& subject) {
-    const auto& stack = subject.thread.thread().stack;
-    if (subject.waits(Kind::child) || (subject.waits(Kind::pipe_read) && subject.wait->subject.empty()))
-        return true;
-    return runs(stack, "/multiprocessing/") || runs(stack, "/subprocess.py") ||
-           runs(stack, "/dataloader.py") || runs(stack, "/concurrent/futures/") || runs(stack, "/joblib/");
+    return subject.waits(Kind::child) || (subject.waits(Kind::pipe_read) && subject.wait->subject.empty()) ||
+           runs_workers(subject.thread.thread().stack);
 }
 
 /// A worker that is out of work waits in its library; one that is stuck, in the user's code or on something

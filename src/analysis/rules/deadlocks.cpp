@@ -9,7 +9,7 @@ namespace ranktop::hang {
 Deadlock explain_knot(const Knot& knot, const Situation& situation) {
     // A broken device or network can make a sound program look like a mismatch, so those come first.
     constexpr decltype(&cycle_rule) rules[] = {gpu_fault_rule, network_rule,   rendezvous_rule, tag_rule,
-                                               cycle_rule,     operation_rule, argument_rule};
+                                               cycle_rule,     operation_rule, argument_rule,   no_root_rule};
     for (const auto rule : rules) {
         if (auto deadlock = rule(knot, situation)) return *deadlock;
     }

@@ -32,6 +32,7 @@ std::optional<Deadlock> tag_rule(const Knot& knot, const Situation& situation);
 std::optional<Deadlock> cycle_rule(const Knot& knot, const Situation& situation);
 std::optional<Deadlock> operation_rule(const Knot& knot, const Situation& situation);
 std::optional<Deadlock> argument_rule(const Knot& knot, const Situation& situation);
+std::optional<Deadlock> no_root_rule(const Knot& knot, const Situation& situation);
 
 /// A rank that waits for its GPU with no collective open waits for no peer: the GPU works, or is stuck.
 void reconsider_device_waits(std::vector<Standing>& standings, const Snapshot& snapshot);

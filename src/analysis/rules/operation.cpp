@@ -14,18 +14,25 @@ struct Side {
     std::string text;
 };
 
-/// Ranks that send or receive at one line are one side, whoever their peers are.
-std::vector<Side> sides_of(const Knot& knot) {
+/// Where the operations differ, a side is all who are in one of them, in the knot or behind it: a library may
+/// run a collective in parts, on groups of its own.
+std::vector<Side> sides_of(const Knot& knot, const Situation& situation) {
+    const auto call_of = [](const Party& party) { return lower_case(party.text(false)); };
+    const bool calls_differ = std::ranges::any_of(
+        knot, [&](const Party* party) { return party->operation != knot.front()->operation; });
     std::map<std::string, Side> by_call;
-    const bool groups_differ =
-        std::ranges::any_of(knot, [&](const Party* party) { return party->group != knot.front()->group; });
     for (const auto* party : knot) {
-        auto text = party->kind == Kind::collective ? party->text() : party->text(false);
-        if (groups_differ && party->kind == Kind::collective && party->group.empty())
-            text += " on the default group";
-        auto& side = by_call[text];
+        auto text = party->text(!calls_differ);
+        if (!calls_differ && party->group.empty()) text += " on the default group";
+        auto& side = by_call[calls_differ ? call_of(*party) : text];
         side.ranks.insert(party->ranks);
         side.text = text;
+    }
+    for (const auto& party : situation.parties) {
+        const auto side = calls_differ && party.kind == Kind::collective && !party.number
+                              ? by_call.find(call_of(party))
+                              : by_call.end();
+        if (side != by_call.end()) side->second.ranks.insert(party.ranks);
     }
     std::vector<Side> sides;
     sides.reserve(by_call.size());
@@ -56,7 +63,7 @@ std::optional<Deadlock> operation_rule(const Knot& knot, const Situation& situat
     const auto is_named = [](const Party* party) {
         return party->kind == Kind::collective || party->kind == Kind::message;
     };
-    const auto sides = sides_of(knot);
+    const auto sides = sides_of(knot, situation);
     if (sides.size() < 2 || std::ranges::none_of(knot, is_collective) ||
         std::ranges::count(knot, Kind::device, &Party::kind) != 0)
         return std::nullopt;

@@ -14,11 +14,12 @@ std::optional<double> time_left(const Subject& subject) {
     // `Event().wait(5)` is a sleep too.
     const Thread& thread = subject.thread.thread();
     if (!subject.waits(Wait::Kind::lock) || runs(thread.stack, "/queue.py") ||
-        !runs(thread.stack, "/threading.py", "wait"))
+        runs(thread.stack, "/threading.py", "join") || !runs(thread.stack, "/threading.py", "wait"))
         return std::nullopt;
     const auto timeout =
         std::ranges::find(thread.variables.rbegin(), thread.variables.rend(), "timeout", &Variable::name);
-    if (timeout == thread.variables.rend() || timeout->number > longest_short_sleep) return std::nullopt;
+    if (timeout == thread.variables.rend() || timeout->number <= 0 || timeout->number > longest_short_sleep)
+        return std::nullopt;
     return timeout->number;
 }
 

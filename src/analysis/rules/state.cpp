@@ -12,13 +12,15 @@ std::optional<Cause> explain_state(const ProcessTrack& process) {
     if (now.state == State::zombie || now.state == State::missing) {
         const bool has_exited =
             now.state == State::zombie || (now.error && now.error->cause.ends_with("process has exited"));
-        return Cause{
-            .name = "missing",
-            .grip = Grip::parked,
-            .text = has_exited ? "has exited"
-                               : "is missing: " + (now.error ? now.error->cause : "it has no process"),
-            .next = see_output,
-            .proven = has_exited || (now.error && now.error->cause.starts_with("it has no process"))};
+        // Otherwise it may yet be on a host that we do not know of.
+        const bool has_no_process = now.error && now.error->cause.starts_with("it has no process");
+        return Cause{.name = "missing",
+                     .grip = Grip::parked,
+                     .text = has_exited                     ? "has exited"
+                             : has_no_process || !now.error ? "has not started, or has exited"
+                                                            : "is missing: " + now.error->cause,
+                     .next = see_output,
+                     .proven = has_exited || has_no_process};
     }
     const auto is_stopped = [](const ProcessLook& look) { return look.process->state == State::stopped; };
     if (!std::ranges::all_of(process.looks, is_stopped)) return std::nullopt;

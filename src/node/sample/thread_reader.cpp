@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <thread>
+#include <utility>
 
 #include "node/native/digest.hpp"
 #include "node/python/variables.hpp"
@@ -18,6 +19,7 @@ constexpr int stop_attempts = 3;
 constexpr int copy_attempts = 34;  // Each huge frame can take one.
 constexpr auto stop_patience = 1s;
 constexpr auto calm_patience = 1500ms;  // On a full host a thread gets little of a CPU.
+constexpr auto brief_calm_patience = 80ms;
 constexpr auto restless_patience = 60ms;
 constexpr auto watch_time = 5ms;
 constexpr auto watch_interval = 200us;
@@ -34,8 +36,11 @@ Stack SampledProcess::stack_of(python::Trace& trace) {
 }
 
 bool ThreadReader::begin(std::vector<python::ThreadState> states, const Extras& extras) {
-    // Other threads can change the variables of one that rests.
-    if (resting_mark_ && extras == extras_ && !extras.locals && states == states_ &&
+    // Other threads can change the variables of one that rests. A verdict asks only whether a queue drains.
+    const auto is_in_queue = [](const FrameRef& frame) { return frame->file.ends_with("/queue.py"); };
+    const bool wants_fresh_variables =
+        extras.locals || (extras.evidence && std::ranges::any_of(stack_.frames(), is_in_queue));
+    if (resting_mark_ && extras == extras_ && !wants_fresh_variables && states == states_ &&
         task_->run_mark() == resting_mark_)
         return true;
     states_ = std::move(states);
@@ -154,7 +159,10 @@ void ThreadReader::read_with_native_frames(bool may_stop, Deadline deadline) {
 bool ThreadReader::read_blocked_or_calm(Deadline deadline) {
     using Verdict = target::CalmWatch::Verdict;
     const auto start = Clock::now();
-    auto end = std::min(deadline, start + calm_patience);
+    // A verdict needs many looks more than it needs this one, and the wait for calm goes on into the next.
+    const bool looks_often =
+        extras_.evidence && start - std::exchange(last_calm_watch_, start) < calm_patience + 1s;
+    auto end = std::min(deadline, start + (looks_often ? brief_calm_patience : calm_patience));
     for (bool first = true; task_; first = false) {
         if (read_blocked()) return true;
         const auto verdict = calm_.look(*task_);

@@ -105,6 +105,7 @@ private:
     std::vector<target::Address> pages_;
     native::StackCopy native_stack_;
     target::CalmWatch calm_;
+    Clock::time_point last_calm_watch_;
     std::optional<procfs::RunMark> resting_mark_;  ///< Set while the stack is that of a blocked thread.
     std::optional<int> last_cpu_;
     Stack stack_;
