@@ -25,7 +25,10 @@ Result<int> run_summarize(EventLoop& loop, const Options& options) {
     auto summary = summarizer.finish(
         top, reader.ended(), [&](std::size_t index) { return replay.snapshot(index).value_or(nullptr); });
     if (summary.stopped) {
-        RANKTOP_LET(looks, replay.looks(usual_window, summary.hangs.back().judged_index));
+        const auto latest = replay.position_to_judge();
+        const bool still_hangs = reader.moments()[latest].verdict == Verdict::Kind::hung;
+        RANKTOP_LET(looks,
+                    replay.looks(usual_window, still_hangs ? latest : summary.hangs.back().judged_index));
         summary.verdict = judge(looks);
     }
     summary.only_changes = reader.only_changes();

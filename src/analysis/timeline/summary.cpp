@@ -20,7 +20,8 @@ void Summarizer::add(std::size_t index, const Snapshot& snapshot, const Moment& 
                         .changed = std::ranges::any_of(places, &Places::OfRank::moved),
                         .verdict = moment.verdict});
     seen_.push_back({index, count_gone(snapshot)});
-    if (job_ != snapshot.job) job_ = snapshot.job;
+    // As its ranks go, a job is described by those that are left.
+    if (job_ != snapshot.job && (seen_.size() == 1 || seen_.back().gone == 0)) job_ = snapshot.job;
 }
 
 template <typename Weight>
@@ -80,6 +81,8 @@ Summary Summarizer::finish(std::size_t top, bool ended, const Fetch& fetch) cons
     }
     const auto moved = std::find_if(moments_.rbegin(), moments_.rend(), std::mem_fn(&Moment::changed));
     if (moved != moments_.rend()) summary.last_change = moved->time;
+    summary.judged = std::ranges::any_of(
+        moments_, [](const Moment& moment) { return moment.verdict != Verdict::Kind::unknown; });
     find_hangs(summary);
     return summary;
 }

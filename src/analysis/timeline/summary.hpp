@@ -37,6 +37,7 @@ struct Summary {
     std::vector<JobState> most_divergent;
     std::map<int, std::size_t> changes;  ///< How often each rank was elsewhere than in the sample before.
     std::optional<WallClock::time_point> last_change;
+    bool judged = false;  ///< Whether any sample has a verdict.
     std::vector<HangSummary> hangs;
     bool stopped = false;            ///< Whether the job never got going again after the last of them.
     std::optional<Verdict> verdict;  ///< On that last hang.

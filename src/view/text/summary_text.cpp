@@ -9,6 +9,7 @@
 #include "view/text/phrases.hpp"
 #include "view/text/place_text.hpp"
 #include "view/text/time_text.hpp"
+#include "view/text/verdict_text.hpp"
 
 namespace ranktop {
 namespace {
@@ -76,7 +77,9 @@ private:
             heading(fmt::format("Progress stopped at {}, {} before the recording ends",
                                 when(hangs.back().begin), duration_text(summary_.end - hangs.back().begin)),
                     Ink::error);
-            if (summary_.verdict) put(Line(summary_.verdict->summary), 2);
+            if (summary_.verdict) text_ += '\n' + verdict_text(*summary_.verdict, style_);
+        } else if (!summary_.judged) {
+            heading("Too little was recorded to tell whether the job made progress");
         } else {
             heading(hangs.empty() ? "No hang was seen" : "The job stood still, and went on");
         }
