@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "analysis/steady_stacks.hpp"
+
 namespace ranktop {
 namespace {
 
@@ -10,6 +12,12 @@ class Stripper {
 public:
     explicit Stripper(const Extras& kept) : kept_(kept) {}
 
+    std::shared_ptr<const Process> stripped(Process process) {
+        strip(process);
+        return std::make_shared<const Process>(std::move(process));
+    }
+
+private:
     void strip(Process& process) {
         if (!kept_.tasks) process.tasks.clear();
         if (!kept_.native) strip_native_frames(process.threads);
@@ -19,7 +27,6 @@ public:
         for (auto& child : process.children) strip(child);
     }
 
-private:
     /// As without `--native`, a main thread that runs no Python keeps its frames, and so does a whole
     /// process.
     void strip_native_frames(std::vector<Thread>& threads) {
@@ -48,24 +55,69 @@ private:
     std::unordered_map<Stack, Stack> python_parts_;
 };
 
+Extras shown_extras(const Extras& read, const Extras& asked) {
+    const bool locals = asked.locals && (read.locals || read.evidence);
+    return {.native = asked.native && (read.native || read.evidence),
+            .locals = locals,
+            .strings = locals && read.strings,
+            .tasks = asked.tasks && read.tasks,
+            .usage = read.usage,
+            .evidence = asked.evidence && read.evidence};
+}
+
+bool needs_stripping(const Extras& read, const Extras& shown) {
+    return read.evidence || shown != read;
+}
+
+/// Whether both have the same rank at `index`. Jobs seldom change their list of ranks.
+bool lines_up(const Snapshot* earlier, const Snapshot& now, std::size_t index) {
+    return earlier != nullptr && index < earlier->ranks.size() &&
+           earlier->ranks[index].number == now.ranks[index].number;
+}
+
+/// Whoever read the ranks counts stillness by all frames, and starts again when native ones come or go.
+void carry_stillness(const Snapshot& earlier, Snapshot& now) {
+    SteadyStacks steady;
+    for (std::size_t index = 0; index < now.ranks.size(); ++index) {
+        if (!lines_up(&earlier, now, index)) continue;
+        const auto& before = earlier.ranks[index];
+        auto& rank = now.ranks[index];
+        const auto* was = before.process->leading_thread();
+        const auto* is = rank.process->leading_thread();
+        if (was == nullptr || is == nullptr || before.process->pid != rank.process->pid) continue;
+        if (was->stack == is->stack || steady.of(was->stack) == steady.of(is->stack))
+            rank.still_for = std::max(rank.still_for, before.still_for + (now.taken_at - earlier.taken_at));
+    }
+}
+
 }  // namespace
 
 Snapshot as_asked(const Snapshot& snapshot, const Extras& asked) {
-    const auto& read = snapshot.extras;
     Snapshot shown = snapshot;
-    shown.extras = {.native = asked.native && (read.native || read.evidence),
-                    .locals = asked.locals && (read.locals || read.evidence),
-                    .strings = asked.strings && read.strings,
-                    .tasks = asked.tasks && read.tasks,
-                    .usage = read.usage,
-                    .evidence = asked.evidence && read.evidence};
-    if (shown.extras == read && !read.evidence) return shown;
+    shown.extras = shown_extras(snapshot.extras, asked);
+    if (!needs_stripping(snapshot.extras, shown.extras)) return shown;
     Stripper stripper(shown.extras);
-    for (auto& rank : shown.ranks) {
-        auto process = *rank.process;
-        stripper.strip(process);
-        rank.process = std::make_shared<const Process>(std::move(process));
+    for (auto& rank : shown.ranks) rank.process = stripper.stripped(*rank.process);
+    return shown;
+}
+
+std::shared_ptr<Snapshot> AsAsked::next(std::shared_ptr<const Snapshot> read, const Extras& asked) {
+    auto shown = std::make_shared<Snapshot>(*read);
+    shown->extras = shown_extras(read->extras, asked);
+    if (needs_stripping(read->extras, shown->extras)) {
+        const bool alike = read_ && read_->extras == read->extras && shown_->extras == shown->extras;
+        Stripper stripper(shown->extras);
+        for (std::size_t index = 0; index < shown->ranks.size(); ++index) {
+            auto& process = shown->ranks[index].process;
+            const bool unchanged =
+                alike && lines_up(read_.get(), *read, index) && read_->ranks[index].process == process;
+            process = unchanged ? shown_->ranks[index].process : stripper.stripped(*process);
+        }
     }
+    if (shown_ && gaps_ == Gaps::none && shown->taken_at >= shown_->taken_at)
+        carry_stillness(*shown_, *shown);
+    read_ = std::move(read);
+    shown_ = shown;
     return shown;
 }
 

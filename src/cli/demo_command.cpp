@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/embedded.hpp"
+#include "cli/live_screens.hpp"
 #include "cli/output.hpp"
 
 namespace ranktop::cli {
@@ -105,6 +106,7 @@ It needs python3, and uses MPI if mpirun is on PATH.)";
             .help = "Start a small job that hangs, show it, and clean up",
             .examples = examples,
             .shared = {Shared::ranks, Shared::stacks},
+            .flags = {no_verdict_flag},
             .run = run_demo};
 }
 

@@ -44,7 +44,8 @@ def ranks(here):
 
 @pytest.fixture
 def command(here, ranks):
-    return [str(here.program), *(f"--pid={rank.pid}" for rank in ranks)]
+    """Without a verdict, which would change the marks and the selection after three seconds."""
+    return [str(here.program), "--no-verdict", *(f"--pid={rank.pid}" for rank in ranks)]
 
 
 def opened(terminal):

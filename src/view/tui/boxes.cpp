@@ -75,7 +75,8 @@ void append_box(Grid& grid, const Layout& layout, int width, const Column& colum
                                      &row == state.cursor));
     }
     while (layout.rows.contains(y)) grid[y++].add(blank);
-    const auto more = rows_out_of_sight(above, column.rows.size() - above - rows.size(), glyphs);
+    const auto more = rows_out_of_sight(state.rows_before + above,
+                                        state.rows_after + column.rows.size() - above - rows.size(), glyphs);
     append(layout.box_bottom, painter.edge(glyphs.bottom_left, {}, more, glyphs.bottom_right));
 }
 

@@ -11,6 +11,8 @@ struct BoxState {
     bool selected = false;
     const Row* cursor = nullptr;
     const Search* search = nullptr;
+    std::size_t rows_before = 0;  ///< For a column that holds only the rows in sight: how many it leaves out.
+    std::size_t rows_after = 0;
 };
 
 /// Draws a column in a box of `width` cells, to the right of what the grid's lines hold so far.

@@ -27,9 +27,9 @@ std::vector<Line> tags_of(const View& view, std::size_t nearest, std::size_t cou
     return tags;
 }
 
-std::vector<const Binding*> hints_that_fit(int room) {
+std::vector<const Binding*> hints_that_fit(Mode mode, int room) {
     std::vector<const Binding*> hints;
-    for (const auto& binding : bindings()) {
+    for (const auto& binding : bindings(mode)) {
         if (!binding.hint.empty()) hints.push_back(&binding);
     }
     std::ranges::sort(hints, {}, &Binding::hint_order);
@@ -96,8 +96,8 @@ Line key_hint(std::string_view key, std::string_view meaning) {
     return Line(key, {Ink::accent, true}).add(fmt::format(" {}  ", meaning), muted);
 }
 
-KeyBar key_bar(std::size_t view, std::span<const Action> active, int width) {
-    constexpr int least_width_for_all_tabs = 48;
+KeyBar key_bar(Mode mode, std::size_t view, std::span<const Action> active, int width) {
+    constexpr int least_width_for_all_tabs = 58;
     KeyBar bar;
     for (std::size_t index = 0; index < view_kinds.size(); ++index) {
         if (index != view && width < least_width_for_all_tabs) continue;
@@ -106,7 +106,7 @@ KeyBar key_bar(std::size_t view, std::span<const Action> active, int width) {
         bar.line.add(index == view ? inked(tab, Ink::selected) : tab);
         bar.buttons.push_back({bar.line.width(), static_cast<char32_t>(U'1' + index)});
     }
-    const auto hints = hints_that_fit(width - bar.line.width() - 1);
+    const auto hints = hints_that_fit(mode, width - bar.line.width() - 1);
     int hints_width = 0;
     for (const auto* binding : hints) hints_width += key_hint(binding->label, binding->hint).width();
     bar.line.pad_to(width - hints_width + 1);

@@ -28,7 +28,7 @@ struct KeyBar {
 };
 
 /// `active` are the actions whose switch is on.
-KeyBar key_bar(std::size_t view, std::span<const Action> active, int width);
+KeyBar key_bar(Mode mode, std::size_t view, std::span<const Action> active, int width);
 
 /// A key and its meaning, as the bar shows them.
 Line key_hint(std::string_view key, std::string_view meaning);

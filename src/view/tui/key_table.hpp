@@ -38,7 +38,26 @@ enum class Action {
     help,
     cancel,
     quit,
+    why,
+    toggle_verdict,
+    toggle_recording,
+    sort_left,
+    sort_right,
+    reverse_sort,
+    earlier,  // From here on, they act on a timeline.
+    later,
+    zoom_in,
+    zoom_out,
+    previous_change,
+    next_change,
+    start_of_hang,
+    go_to_time,
+    first_sample,
+    last_sample,
 };
+
+/// In a review the arrows belong to the timeline.
+enum class Mode { live, review };
 
 /// One line of the help page, and perhaps a hint in the key bar.
 struct Binding {
@@ -50,9 +69,9 @@ struct Binding {
     int hint_order = 0;        ///< Hints with higher numbers give way first on a narrow terminal.
 };
 
-std::span<const Binding> bindings();
+std::span<const Binding> bindings(Mode mode = Mode::live);
 
-std::optional<Action> action_of(char32_t code);
+std::optional<Action> action_of(char32_t code, Mode mode = Mode::live);
 
 /// How many rows an action moves by, if it is one that does.
 std::optional<int> distance_of(Action action, int page_height);

@@ -23,6 +23,10 @@ void put(Grid& grid, Band band, const Line& line) {
     put(grid, band, {&line, 1});
 }
 
+int banner_room(int height) {
+    return (height >= 7 ? 1 : 0) + (height >= 20 ? 1 : 0) + (height >= 30 ? 1 : 0);
+}
+
 Layout compute_layout(Size size, const LayoutNeeds& needs) {
     Layout layout{.size = size};
     const int least_column_width = size.width < 200 ? 38 : 48;
@@ -31,21 +35,25 @@ Layout compute_layout(Size size, const LayoutNeeds& needs) {
         static_cast<int>(std::clamp<std::size_t>(needs.columns, 1, needs.side_by_side ? room : 1));
 
     // Each band appears from a certain height on, so that most of a small screen goes to stacks.
-    const auto from = [&](int height, bool wanted = true) { return wanted && size.height >= height ? 1 : 0; };
+    int height = size.height;
+    const auto from = [&](int least, bool wanted = true) { return wanted && height >= least ? 1 : 0; };
+    layout.banner.height = std::min(needs.banner_lines, banner_room(height));
+    if (needs.timeline) layout.timeline.height = from(9) + from(14) + from(17) + from(20);
+    height -= layout.timeline.height;
     layout.box_top.height = from(2);
     layout.keys.height = from(4);
     layout.title.height = from(6);
     layout.box_bottom.height = from(8);
-    layout.problems.height = std::min(needs.problem_lines, size.height / 10);
+    layout.problems.height = std::min(needs.problem_lines, height / 10);
     layout.subtitle.height = from(12, needs.subtitle) + from(32, needs.subtitle);
     layout.facts.height = from(14);
     layout.hidden.height = from(16, std::cmp_greater(needs.columns, layout.columns));
     layout.source.height = from(10, needs.source) + from(18, needs.source);
     layout.map.height = from(22, needs.map);
 
-    const auto bands = {&layout.title,   &layout.facts,    &layout.map,  &layout.problems,
-                        &layout.box_top, &layout.subtitle, &layout.rows, &layout.box_bottom,
-                        &layout.hidden,  &layout.source,   &layout.keys};
+    const auto bands = {&layout.title,   &layout.facts,    &layout.map,  &layout.problems,   &layout.banner,
+                        &layout.box_top, &layout.subtitle, &layout.rows, &layout.box_bottom, &layout.hidden,
+                        &layout.source,  &layout.timeline, &layout.keys};
     int taken = 0;
     for (const auto* band : bands) taken += band->height;
     layout.rows.height = std::max(0, size.height - taken);

@@ -21,10 +21,10 @@ void put(Grid& grid, Band band, const Line& line);
 /// Where everything goes. The bands are listed from the top, and cover the screen.
 struct Layout {
     Size size;
-    Band title, facts, map, problems;
+    Band title, facts, map, problems, banner;
     Band box_top, subtitle, rows, box_bottom;
     Band hidden;  ///< Names the columns that are out of sight.
-    Band source, keys;
+    Band source, timeline, keys;
     int columns = 1;  ///< How many are in sight.
 
     [[nodiscard]] int column_left(int column) const { return size.width * column / columns; }
@@ -45,7 +45,12 @@ struct LayoutNeeds {
     bool subtitle = true;
     bool map = true;
     bool source = true;
+    int banner_lines = 0;
+    bool timeline = false;
 };
+
+/// The most lines that the banner gets on a screen of this height.
+int banner_room(int height);
 
 Layout compute_layout(Size size, const LayoutNeeds& needs);
 

@@ -1,50 +1,47 @@
 #pragma once
 
-#include <functional>
 #include <memory>
-#include <string>
+#include <utility>
 
-#include "base/clock.hpp"
 #include "base/error.hpp"
 #include "base/event_loop.hpp"
-#include "model/snapshot.hpp"
+#include "view/tui/console.hpp"
+#include "view/tui/screen.hpp"
 
 namespace ranktop::tui {
 
-/// The live screen on the terminal. It watches keys, resizes and Ctrl-Z on the loop, which must outlive it.
-/// Destroying it restores the terminal, and so does a crash.
+/// A Screen on the terminal. It watches keys, resizes and Ctrl-Z on the loop, which must outlive it, and
+/// stops the loop when the user leaves or the terminal goes away. Destroying it restores the terminal, and so
+/// does a crash.
 class LiveScreen {
 public:
-    struct Options {
-        bool threads = false;
-        bool details = false;
-        Duration refresh = std::chrono::seconds(1);  ///< How often snapshots are due.
-        Extras extras;
-        std::function<void()> on_refresh_key;
-    };
-
-    static Result<std::unique_ptr<LiveScreen>> open(EventLoop& loop, Options options);
+    /// The terminal decides on `settings.unicode`.
+    static Result<std::unique_ptr<LiveScreen>> open(EventLoop& loop, Screen::Settings settings);
 
     LiveScreen(const LiveScreen&) = delete;
     LiveScreen& operator=(const LiveScreen&) = delete;
     ~LiveScreen();
 
-    void show(std::shared_ptr<const Snapshot> snapshot);
+    /// Changes to it show with the next `redraw` or key.
+    [[nodiscard]] Screen& screen() { return screen_; }
+    void redraw() { console_.redraw(); }
 
-    /// Says what is going on, until the first snapshot.
-    void set_status(std::string status);
-
-    /// What the user wants the next snapshot to hold.
-    [[nodiscard]] Extras extras() const;
-
-    /// The user asked to leave, or the terminal went away.
-    [[nodiscard]] bool quit_requested() const;
+    /// Whether the user has asked for a refresh since the last `take_refresh`.
+    [[nodiscard]] bool refresh_asked() const { return refresh_asked_; }
+    bool take_refresh() { return std::exchange(refresh_asked_, false); }
 
 private:
-    struct Parts;
-    explicit LiveScreen(std::unique_ptr<Parts> parts);
+    LiveScreen(EventLoop& loop, std::unique_ptr<Terminal> terminal, Screen::Settings settings);
 
-    std::unique_ptr<Parts> parts_;
+    void press(Key key);
+    Grid draw(Size size);
+
+    EventLoop* loop_;
+    Screen screen_;
+    Console console_;
+    EventLoop::Watch age_timer_;
+    bool refresh_asked_ = false;
+    bool quit_ = false;
 };
 
 }  // namespace ranktop::tui

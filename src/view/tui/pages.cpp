@@ -5,8 +5,9 @@
 #include "model/host_list.hpp"
 #include "view/text/phrases.hpp"
 #include "view/text/row_layout.hpp"
-#include "view/tui/grid.hpp"
-#include "view/tui/key_table.hpp"
+#include "view/text/verdict_text.hpp"
+#include "view/tui/marks.hpp"
+#include "view/tui/wait_graph.hpp"
 
 namespace ranktop::tui {
 namespace {
@@ -44,19 +45,31 @@ Column page_of(std::string_view title, std::vector<Line> lines) {
     return page;
 }
 
-void add_keys(Sheet& sheet) {
+void add_keys(Sheet& sheet, Mode mode) {
     sheet.heading("Keys");
-    for (const auto& binding : bindings())
+    for (const auto& binding : bindings(mode))
         sheet.entry(Line(binding.label, {Ink::accent, true}), Line(binding.meaning));
     sheet.entry(Line("mouse", {Ink::accent, true}), Line("click to select, wheel to scroll"));
     sheet.entry(Line("Shift-drag", {Ink::accent, true}), Line("copy text, in most terminals"));
 }
 
-void add_marks(Sheet& sheet, const Glyphs& glyphs) {
+void add_timeline_marks(Sheet& sheet, const Marks& marks) {
+    sheet.heading("Timeline");
+    sheet.entry(Line(marks.bars[0]).add(marks.bars[3]).add(marks.bars[7]),
+                Line("how many ranks are outside the largest group"));
+    for (std::size_t index = 0; index < marks.verdicts.size(); ++index) {
+        const auto kind = static_cast<Verdict::Kind>(index);
+        sheet.entry(Line(marks.verdicts.at(index), {ink_of(kind)}), Line(to_string(kind)));
+    }
+}
+
+void add_marks(Sheet& sheet, Mode mode, const Glyphs& glyphs) {
+    const auto& marks = marks_of(glyphs);
     const Style muted{Ink::muted};
     sheet.heading("Marks");
     sheet.entry(Line(glyphs.usual, {Ink::accent, true}), Line("ranks with the same stack"));
     sheet.entry(Line(glyphs.odd, {Ink::odd, true}), Line("an odd group: few ranks, apart from most"));
+    sheet.entry(Line(marks.culprit, {Ink::error, true}), Line("ranks that the verdict names"));
     sheet.entry(Line(glyphs.hole, {Ink::error, true}), Line("a hole: ranks whose stack is not known"));
     sheet.entry(Line().pad_to(3, glyphs.parting, {Ink::odd}), Line("where stacks part"));
     sheet.entry(Line(glyphs.folded, muted), Line("folded frames"));
@@ -68,25 +81,41 @@ void add_marks(Sheet& sheet, const Glyphs& glyphs) {
     sheet.entry(Line(glyphs.native, {Ink::native, true}), Line("a C, C++ or Fortran frame"));
     sheet.entry(Line(glyphs.wait, {Ink::accent, true}), Line("what the kernel knows of the thread"));
     sheet.entry(Line("still", muted), Line("how long the stack has been seen unchanged"));
+    sheet.entry(Line(marks.above, {Ink::odd}).add(" ").add(marks.below, {Ink::odd}),
+                Line("far above or below the other ranks"));
+    sheet.entry(Line(marks.growing, {Ink::error}), Line("memory that keeps growing"));
+    if (mode == Mode::review) add_timeline_marks(sheet, marks);
 }
 
 }  // namespace
 
-Column help_page(int width, const Glyphs& glyphs) {
+Column help_page(Mode mode, int width, const Glyphs& glyphs) {
     constexpr int sheet_width = 58;
     const bool side_by_side = width >= sheet_width * 2;
     Sheet keys(side_by_side ? sheet_width : width);
-    add_keys(keys);
+    add_keys(keys, mode);
     if (!side_by_side) {
-        add_marks(keys, glyphs);
+        add_marks(keys, mode, glyphs);
         return page_of("help", std::move(keys.lines));
     }
     Sheet marks(sheet_width);
-    add_marks(marks, glyphs);
+    add_marks(marks, mode, glyphs);
     keys.lines.resize(std::max(keys.lines.size(), marks.lines.size()));
     for (std::size_t row = 0; row < marks.lines.size(); ++row)
         keys.lines[row].pad_to(sheet_width + 2).add(marks.lines[row]);
     return page_of("help", std::move(keys.lines));
+}
+
+Column why_page(const Verdict* verdict, std::string_view otherwise, int width, const Glyphs& glyphs) {
+    if (verdict == nullptr) return page_of("why", Line(otherwise, {Ink::muted}).wrap(width));
+    Sheet sheet(width);
+    if (auto graph = wait_graph(*verdict, width, glyphs); !graph.empty()) {
+        sheet.heading("Who waits for whom");
+        std::ranges::move(graph, std::back_inserter(sheet.lines));
+        sheet.lines.emplace_back();
+    }
+    std::ranges::move(verdict_lines(*verdict, width, glyphs), std::back_inserter(sheet.lines));
+    return page_of("why", std::move(sheet.lines));
 }
 
 Column info_page(const Scene& scene, int rank, const Row* row, int width, const Glyphs& glyphs) {

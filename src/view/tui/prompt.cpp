@@ -16,6 +16,7 @@ struct Wording {
 Wording wording_of(Action action) {
     if (action == Action::go_to_rank) return {"go to rank", "Enter goes, Esc cancels"};
     if (action == Action::choose_ranks) return {"ranks to show", "such as 0-3,8; empty for all"};
+    if (action == Action::go_to_time) return {"go to time", "such as 03:12:45, +90s or -5m"};
     return {"search", "Enter finds, Esc cancels"};
 }
 

@@ -9,7 +9,7 @@ namespace ranktop::tui {
 
 /// A line that the user is typing in place of the key bar.
 struct Prompt {
-    Action action = Action::search;  ///< What it is for: a search, a rank to go to, or ranks to choose.
+    Action action = Action::search;  ///< What it is for: a search, a rank or a time, or ranks to choose.
     std::string text;
     std::string complaint;  ///< Why the text was refused.
 

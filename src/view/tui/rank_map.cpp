@@ -4,8 +4,6 @@
 #include <ranges>
 #include <tuple>
 
-#include "view/text/phrases.hpp"
-
 namespace ranktop::tui {
 
 RankMap::RankMap(const Scene& scene, int width) : scene_(&scene) {
@@ -23,7 +21,8 @@ std::size_t RankMap::index_in(int cell, std::optional<std::size_t> selected_grou
     return std::ranges::max(std::views::iota(start_of(cell), start_of(cell + 1)), {}, [&](std::size_t index) {
         const auto place = scene_->group_by_index[index];
         const auto& group = scene_->groups[place];
-        return std::tuple(group.odd, group.hole.has_value(), place == selected_group);
+        const bool blamed = scene_->blame.ranks().contains(scene_->snapshot->ranks[index].number);
+        return std::tuple(blamed, group.odd, group.hole.has_value(), place == selected_group);
     });
 }
 
@@ -32,11 +31,12 @@ Line RankMap::line(std::optional<std::size_t> selected_group, const Glyphs& glyp
     const auto& ranks = scene_->snapshot->ranks;
     Line line(" " + std::to_string(ranks.front().number), {Ink::muted});
     for (int cell = 0; cell < cells_; ++cell) {
-        const auto place = scene_->group_by_index[index_in(cell, selected_group)];
+        const auto index = index_in(cell, selected_group);
+        const auto place = scene_->group_by_index[index];
         const auto& group = scene_->groups[place];
         line.pad_to(left_ + (cell * cell_width_));
-        if (group.hole || group.odd) {
-            line.add(group.odd ? glyphs.odd : glyphs.hole, {ink_of(group), true});
+        if (group.hole || group.odd || scene_->blame.ranks().contains(ranks[index].number)) {
+            line.add(scene_->mark_of_rank(ranks[index].number, glyphs));
         } else {
             line.add(glyphs.map_usual, {place == selected_group ? Ink::accent : Ink::muted});
         }

@@ -25,15 +25,16 @@ public:
         const auto& process = *rank.process;
         const auto& glyphs = *options.glyphs;
         const auto group = *scene_->group_of(rank.number);
-        const auto ink = ink_of(scene_->groups[group]);
+        auto mark = scene_->mark_of_rank(rank.number, glyphs);
+        const auto ink = mark.spans().front().style.ink;
         const auto alone = group_of_one(rank);
-        const auto name =
-            mark_of(scene_->groups[group], glyphs).add("rank " + std::to_string(rank.number), {ink, true});
+        const auto name = mark.add(" rank " + std::to_string(rank.number), {ink, true});
         const Line pid(process.pid ? "pid " + std::to_string(*process.pid) : "", {Ink::muted});
         Column column{.title = join_lines(std::array{name, Line(rank.host)}, glyphs),
                       .badge = Line(process.rss_bytes ? bytes_text(*process.rss_bytes) : ""),
-                      .subtitle = join_lines(
-                          std::array{still_line(alone), states_line({&process.state, 1}), pid}, glyphs),
+                      .subtitle = join_lines(std::array{scene_->blame.note(alone, glyphs), still_line(alone),
+                                                        states_line({&process.state, 1}), pid},
+                                             glyphs),
                       .ink = ink};
         RowWriter writer(column.rows, *scene_->snapshot, options, rank.number);
         add_group_rows(writer, alone, scene_->tree.partings(group, options.partings));
@@ -41,8 +42,8 @@ public:
     }
 
     [[nodiscard]] Line tag(std::size_t index, const Glyphs& glyphs) const override {
-        const auto& group = scene_->groups[*scene_->group_of(rank_at(index))];
-        return mark_of(group, glyphs).add(std::to_string(rank_at(index)), {ink_of(group), true});
+        auto mark = scene_->mark_of_rank(rank_at(index), glyphs);
+        return mark.add(" " + std::to_string(rank_at(index)), mark.spans().front().style);
     }
 
     [[nodiscard]] int rank_at(std::size_t index) const override { return ranks_[index]->number; }

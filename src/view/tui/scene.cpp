@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "view/text/phrases.hpp"
+
 namespace ranktop::tui {
 
 Scene::Scene(std::shared_ptr<const Snapshot> shown)
@@ -23,6 +25,12 @@ std::optional<std::size_t> Scene::index_of(int rank) const {
 std::optional<std::size_t> Scene::group_of(int rank) const {
     const auto index = index_of(rank);
     return index ? std::optional(group_by_index[*index]) : std::nullopt;
+}
+
+Line Scene::mark_of_rank(int rank, const Glyphs& glyphs) const {
+    const auto& group = groups[*group_of(rank)];
+    return !group.hole && blame.ranks().contains(rank) ? blame.mark(glyphs)
+                                                       : mark_of(group, glyphs).slice(0, 1);
 }
 
 }  // namespace ranktop::tui

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analysis/stack_tree.hpp"
+#include "view/tui/blame.hpp"
 
 namespace ranktop::tui {
 
@@ -19,10 +20,14 @@ struct Scene {
     /// Its place in `groups`.
     [[nodiscard]] std::optional<std::size_t> group_of(int rank) const;
 
+    /// One cell: that of a culprit if the rank is one, and otherwise that of its group. It must be known.
+    [[nodiscard]] Line mark_of_rank(int rank, const Glyphs& glyphs) const;
+
     std::shared_ptr<const Snapshot> snapshot;
     std::vector<Group> groups;  ///< The largest first, and holes last.
     StackTree tree;
     std::vector<std::size_t> group_by_index;  ///< For each of `snapshot->ranks`.
+    Blame blame;
 };
 
 }  // namespace ranktop::tui

@@ -2,17 +2,19 @@
 
 #include <algorithm>
 
-#include "view/text/phrases.hpp"
+#include "analysis/resources/gpu_use.hpp"
 #include "view/tui/boxes.hpp"
 #include "view/tui/header.hpp"
 #include "view/tui/pages.hpp"
-#include "view/tui/rank_map.hpp"
 
 namespace ranktop::tui {
 namespace {
 
-/// The first odd group if it is in sight beside the largest, and otherwise the largest.
-int opening_rank(std::span<const Group> groups, int columns) {
+/// A culprit, or else the first odd group if it is in sight beside the largest, or else the largest.
+int opening_rank(const Scene& scene, int columns) {
+    const auto& culprits = scene.blame.ranks();
+    if (!culprits.empty() && scene.index_of(culprits.first())) return culprits.first();
+    const std::span groups(scene.groups);
     if (groups.empty()) return 0;
     const auto in_sight = groups.first(std::min<std::size_t>(groups.size(), columns));
     const auto odd = std::ranges::find_if(in_sight, &Group::odd);
@@ -21,15 +23,38 @@ int opening_rank(std::span<const Group> groups, int columns) {
 
 }  // namespace
 
-Screen::Screen(Settings settings, Size size) : settings_(settings), size_(size) {
+Screen::Screen(Settings settings, Size size)
+    : settings_(std::move(settings)),
+      size_(size),
+      as_asked_(settings_.timeline ? AsAsked::Gaps::possible : AsAsked::Gaps::none) {
     arrange();
 }
 
-void Screen::show(std::shared_ptr<const Snapshot> snapshot) {
-    scene_.reset();  // That of a large job takes megabytes.
-    scene_ = std::make_unique<const Scene>(std::move(snapshot));
+void Screen::show(std::shared_ptr<const Snapshot> snapshot, std::vector<Error> problems) {
+    read_ = std::move(snapshot);
+    problems_ = std::move(problems);
     refreshing_ = false;
+    make_scene();
+}
+
+void Screen::make_scene() {
+    scene_.reset();  // That of a large job takes megabytes.
+    auto shown = as_asked_.next(read_, extras());
+    std::ranges::copy(problems_, std::back_inserter(shown->problems));
+    if (view_ == usage_view_index)
+        std::ranges::move(gpu_problems_of(*shown), std::back_inserter(shown->problems));
+    scene_ = std::make_unique<Scene>(std::move(shown));
     arrange();
+}
+
+void Screen::set_judgement(Judgement judgement) {
+    if (!settings_.verdict) judgement = {};
+    if (std::exchange(judgement_, std::move(judgement)).verdict != judgement_.verdict) arrange();
+}
+
+void Screen::set_recorded(std::optional<std::uint64_t> bytes) {
+    recorded_ = bytes;
+    if (!bytes) recording_ = false;
 }
 
 void Screen::resize(Size size) {
@@ -38,19 +63,29 @@ void Screen::resize(Size size) {
     arrange();
 }
 
+Screen::Wishes Screen::wishes() const {
+    Wishes wishes{extras(), settings_.verdict, recording_, settings_.timeline ? timeline().position() : 0};
+    wishes.extras.usage = view_ == usage_view_index;
+    return wishes;
+}
+
 void Screen::arrange() {
+    if (settings_.timeline) settings_.timeline->resize(size_.width);
     if (!scene_) {
         layout_ = compute_layout(size_, {});
         arrange_page();
         return;
     }
+    scene_->blame = verdict() != nullptr ? Blame(*verdict()) : Blame();
     const auto& kind = view_kinds.at(view_);
     auto view = kind.make(*scene_, chosen_);
     const auto problems = problem_lines(*scene_->snapshot, size_.width, size_.height, glyphs());
-    layout_ = compute_layout(size_, {.columns = view->column_count(),
+    layout_ = compute_layout(size_, {.columns = shows_usage() ? 1 : view->column_count(),
                                      .problem_lines = static_cast<int>(problems.size()),
                                      .side_by_side = kind.side_by_side,
-                                     .subtitle = kind.subtitles});
+                                     .subtitle = kind.subtitles,
+                                     .banner_lines = static_cast<int>(banner({}).size()),
+                                     .timeline = mode() == Mode::review});
     browser_.present(std::move(view),
                      {.glyphs = &glyphs(),
                       .threads = settings_.threads,
@@ -59,7 +94,8 @@ void Screen::arrange() {
                       .variables = shows_variables() ? Variables::brief : Variables::none,
                       .width = layout_.text_width(),
                       .folding = folded_ ? Folding::repeats_and_libraries : Folding::none},
-                     {layout_.columns, layout_.rows.height}, opening_rank(scene_->groups, layout_.columns));
+                     {layout_.columns, layout_.rows.height}, opening_rank(*scene_, layout_.columns));
+    if (shows_usage()) usage_.present(*scene_, {layout_.text_width(), layout_.rows.height});
     arrange_page();
 }
 
@@ -68,12 +104,27 @@ bool Screen::shows_variables() const {
     return extras().locals && (extras().strings || !scene_->snapshot->extras.strings);
 }
 
+bool Screen::shows_usage() const {
+    return view_ == usage_view_index && scene_ && !scene_->groups.empty();
+}
+
+bool Screen::lacks_extras() const {
+    const auto& held = scene_->snapshot->extras;
+    return held.native != extras().native || held.locals != extras().locals ||
+           held.strings != extras().strings || held.tasks != extras().tasks;
+}
+
 void Screen::arrange_page() {
-    page_layout_ = compute_layout(size_, {.subtitle = false, .map = false, .source = false});
+    // The page of the verdict has the banner's words, and moves with the timeline.
+    page_layout_ = compute_layout(size_, {.subtitle = false,
+                                          .map = false,
+                                          .source = false,
+                                          .timeline = mode() == Mode::review && page_ != Page::help});
     const int width = page_layout_.text_width();
     switch (page_) {
         case Page::none: page_column_ = {}; break;
-        case Page::help: page_column_ = help_page(width, glyphs()); break;
+        case Page::help: page_column_ = help_page(mode(), width, glyphs()); break;
+        case Page::why: page_column_ = why_page(verdict(), why_no_verdict(), width, glyphs()); break;
         case Page::info:
             page_column_ = info_page(*scene_, browser_.rank(), browser_.selected_row(), width, glyphs());
             break;
@@ -90,9 +141,12 @@ Grid Screen::draw(WallClock::time_point now) const {
                    glyphs());
     } else if (browser_.columns().empty()) {
         draw_waiting(grid);
+    } else if (shows_usage()) {
+        usage_.draw(grid, layout_, browser_.rank(), glyphs());
     } else {
         draw_columns(grid);
     }
+    if (settings_.timeline) put(grid, layout.timeline, timeline().lines(layout.timeline.height, glyphs()));
     put(grid, layout.keys, bottom_line());
     for (auto& line : grid) {
         if (line.width() != size_.width) line = fitted(line, size_.width, glyphs());
@@ -101,23 +155,8 @@ Grid Screen::draw(WallClock::time_point now) const {
 }
 
 std::optional<Duration> Screen::lifetime(WallClock::time_point now) const {
-    if (!scene_) return std::nullopt;
+    if (!scene_ || mode() == Mode::review) return std::nullopt;
     return age_line_lifetime(now - scene_->snapshot->taken_at);
-}
-
-void Screen::draw_header(Grid& grid, const Layout& layout, WallClock::time_point now) const {
-    if (!scene_) {
-        put(grid, layout.title, title_line("", {}, size_.width, glyphs()));
-        return;
-    }
-    const auto& snapshot = *scene_->snapshot;
-    auto age = age_line(snapshot, now - snapshot.taken_at, settings_.refresh, glyphs());
-    if ((refreshing_ || snapshot.extras != extras()) && !snapshot.ended)
-        age = Line("refreshing", {Ink::accent}).add("  ").add(age);
-    put(grid, layout.title, title_line(snapshot.job.command, age, size_.width, glyphs()));
-    put(grid, layout.facts, Line(" ").add(job_facts(snapshot, scene_->groups, glyphs())));
-    put(grid, layout.map, RankMap(*scene_, size_.width).line(scene_->group_of(browser_.rank()), glyphs()));
-    put(grid, layout.problems, problem_lines(snapshot, size_.width, layout.problems.height, glyphs()));
 }
 
 void Screen::draw_columns(Grid& grid) const {
@@ -152,10 +191,11 @@ KeyBar Screen::make_key_bar() const {
     if (extras().native) active.push_back(Action::toggle_native);
     if (extras().locals) active.push_back(Action::toggle_variables);
     if (extras().tasks) active.push_back(Action::toggle_tasks);
+    if (recording_) active.push_back(Action::toggle_recording);
     if (!folded_) active.push_back(Action::toggle_folding);
     if (!search_.empty()) active.push_back(Action::search);
     if (!chosen_.empty() && view_ == ranks_view_index) active.push_back(Action::choose_ranks);
-    return key_bar(view_, active, size_.width);
+    return key_bar(mode(), view_, active, size_.width);
 }
 
 Line Screen::bottom_line() const {

@@ -13,6 +13,10 @@ namespace {
 
 constexpr int wheel_step = 3;
 
+bool scrolls(char32_t code) {
+    return code == keys::up || code == keys::down || code == keys::home || code == keys::end;
+}
+
 Result<RankSet> parse_known_ranks(std::string_view text, const Snapshot& snapshot) {
     const auto ranks = RankSet::parse(text);
     if (!ranks) return fail("write ranks like 0-3,8");
@@ -33,7 +37,8 @@ Screen::Request Screen::press(Key key) {
         type(key.code);
     } else if (key.code >= U'1' && key.code < U'1' + view_kinds.size()) {
         switch_view(key.code - U'1');
-    } else if (const auto action = action_of(key.code)) {
+    } else if (const auto action =
+                   action_of(key.code, page_ != Page::none && scrolls(key.code) ? Mode::live : mode())) {
         return act(*action);
     }
     return Request::none;
@@ -45,9 +50,16 @@ Screen::Request Screen::act(Action action) {
         refreshing_ = true;
         return Request::refresh;
     }
-    if (action == Action::help || (action == Action::info && scene_)) {
-        const auto page = action == Action::help ? Page::help : Page::info;
-        open_page(page == page_ ? Page::none : page);
+    const auto toggle_page = [this](Page page) { open_page(page == page_ ? Page::none : page); };
+    if (action == Action::help) {
+        toggle_page(Page::help);
+    } else if ((action == Action::info || action == Action::why) && scene_) {
+        toggle_page(action == Action::info ? Page::info : Page::why);
+    } else if (action >= Action::earlier) {
+        if (page_ == Page::help) open_page(Page::none);
+        act_on_timeline(action);
+    } else if (action == Action::toggle_verdict || action == Action::toggle_recording) {
+        toggle_task(action);
     } else if (page_ != Page::none) {
         act_on_page(action);
     } else if (scene_) {
@@ -66,6 +78,7 @@ void Screen::act_on_page(Action action) {
 }
 
 void Screen::act_on_stacks(Action action) {
+    if (shows_usage() && act_on_usage(action)) return;
     const auto flip = [this](bool& setting) {
         setting = !setting;
         arrange();
@@ -93,6 +106,9 @@ void Screen::act_on_stacks(Action action) {
         case Action::search: prompt_ = Prompt{action}; break;
         case Action::next_match:
         case Action::previous_match: find(action == Action::previous_match); break;
+        case Action::sort_left:
+        case Action::sort_right:
+        case Action::reverse_sort: notice_ = "this key sorts the usage table, which 4 shows"; break;
         case Action::cancel: search_.clear(); break;
         default: browser_.move_rows(distance_of(action, layout_.rows.height).value_or(0));
     }
@@ -101,7 +117,9 @@ void Screen::act_on_stacks(Action action) {
 Screen::Request Screen::use_mouse(Key key) {
     const int rows = key.code == keys::wheel_up ? -wheel_step : wheel_step;
     const bool vertical = key.code == keys::wheel_up || key.code == keys::wheel_down;
-    if (page_ != Page::none) {
+    if (key.code == keys::click && (page_ == Page::none ? layout_ : page_layout_).timeline.contains(key.y)) {
+        settings_.timeline->click(key.x);
+    } else if (page_ != Page::none) {
         if (vertical) scroll_page(rows);
         if (key.code == keys::click) open_page(Page::none);
     } else if (key.code == keys::click && layout_.keys.contains(key.y) && !prompt_) {
@@ -110,11 +128,13 @@ Screen::Request Screen::use_mouse(Key key) {
         if (button != buttons.end()) return press({button->code});
     } else if (!scene_) {
         return Request::none;
+    } else if (vertical && shows_usage()) {
+        usage_.scroll(rows);
     } else if (vertical) {
         browser_.scroll(rows);
     } else if (key.code == keys::click) {
         click(key);
-    } else {
+    } else if (!shows_usage()) {
         browser_.move_columns(key.code == keys::wheel_left ? -1 : 1);
     }
     return Request::none;
@@ -125,7 +145,9 @@ void Screen::click(Key key) {
         const auto rank = RankMap(*scene_, size_.width).rank_at(key.x, scene_->group_of(browser_.rank()));
         if (rank) go_to(*rank);
     } else if (key.y < layout_.box_top.top) {
-        open_page(Page::info);
+        open_page(layout_.banner.contains(key.y) ? Page::why : Page::info);
+    } else if (shows_usage()) {
+        click_usage(key);
     } else if (layout_.hidden.contains(key.y)) {
         browser_.move_columns(key.x < size_.width / 2 && browser_.first_column() > 0 ? -layout_.columns
                                                                                      : layout_.columns);
@@ -149,6 +171,16 @@ void Screen::submit_prompt() {
     if (prompt.action == Action::search) {
         search_ = prompt.text;
         if (!search_.empty()) find(false);
+        return;
+    }
+    if (prompt.action == Action::go_to_time) {
+        if (trim(prompt.text).empty()) return;
+        const auto position = settings_.find_time(timeline().moments(), prompt.text);
+        if (position) {
+            settings_.timeline->go_to(*position);
+        } else {
+            prompt_ = Prompt{prompt.action, prompt.text, position.error().cause};
+        }
         return;
     }
     const auto ranks =
@@ -176,10 +208,16 @@ void Screen::scroll_page(int distance) {
 }
 
 void Screen::switch_view(std::size_t view) {
-    view_ = view;
+    const bool problems_change =
+        (std::exchange(view_, view) == usage_view_index) != (view == usage_view_index);
     page_ = Page::none;
     if (scene_) browser_.select_rank(browser_.rank());
-    arrange();
+    if (scene_ && problems_change) {
+        make_scene();
+    } else {
+        arrange();
+    }
+    if (shows_usage()) usage_.reveal(browser_.rank());
 }
 
 void Screen::go_to(int rank) {
@@ -188,6 +226,7 @@ void Screen::go_to(int rank) {
         arrange();
     }
     browser_.select_rank(rank);
+    if (shows_usage()) usage_.reveal(rank);
 }
 
 void Screen::go_to_next_odd() {
@@ -195,8 +234,9 @@ void Screen::go_to_next_odd() {
     const auto selected = scene_->group_of(browser_.rank()).value_or(0);
     for (std::size_t step = 1; step <= groups.size(); ++step) {
         const auto& group = groups[(selected + step) % groups.size()];
-        if (!group.odd && !group.hole) continue;
-        go_to(group.ranks.first());
+        const auto blamed = scene_->blame.among(group);
+        if (!group.odd && !group.hole && blamed.empty()) continue;
+        go_to((blamed.empty() ? group.ranks : blamed).first());
         return;
     }
     notice_ = "no group stands out";
@@ -232,8 +272,28 @@ void Screen::toggle_extra(Action action) {
     } else {
         wanted.tasks = !wanted.tasks;
     }
-    if (scene_->snapshot->ended) notice_ = "the job has ended, so nothing more can be read";
-    arrange();
+    make_scene();
+    if (!lacks_extras()) return;
+    if (mode() == Mode::review) {
+        notice_ = scene_->snapshot->extras.strings && !wanted.strings
+                      ? "these variables hold strings, which may be secret; S shows them"
+                      : "that was not recorded";
+    } else if (scene_->snapshot->ended) {
+        notice_ = "the job has ended, so nothing more can be read";
+    }
+}
+
+void Screen::toggle_task(Action action) {
+    if (scene_ && scene_->snapshot->ended) {
+        notice_ = "the job has ended, so nothing more can be read";
+    } else if (action == Action::toggle_recording) {
+        recording_ = !recording_;
+    } else {
+        settings_.verdict = !settings_.verdict;
+        judgement_ = {};
+        if (!settings_.verdict) notice_ = why_no_verdict();
+        arrange();
+    }
 }
 
 void Screen::find(bool backwards) {

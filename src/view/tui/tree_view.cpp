@@ -29,10 +29,11 @@ Line heading(const Line& title, std::size_t rank_count, const Line& facts, const
     return Line(title).add("  ").add(join_lines(std::array{Line(amount(rank_count, "rank")), facts}, glyphs));
 }
 
-Line group_heading(const Group& group, const RowOptions& options) {
+Line group_heading(const Group& group, const Blame& blame, const RowOptions& options) {
     const auto& glyphs = *options.glyphs;
-    return heading(group_title(group, options.width / 3, glyphs), group.members.size(),
-                   group_facts(group, glyphs), glyphs);
+    return heading(blame.title(group, options.width / 3, glyphs), group.members.size(),
+                   join_lines(std::array{blame.note(group, glyphs), group_facts(group, glyphs)}, glyphs),
+                   glyphs);
 }
 
 class TreeView final : public View {
@@ -112,7 +113,8 @@ private:
     }
 
     [[nodiscard]] Line branch_heading(const StackTree::Branch& branch, const RowOptions& options) const {
-        if (branch.children.empty()) return group_heading(scene_->groups[branch.group], options);
+        if (branch.children.empty())
+            return group_heading(scene_->groups[branch.group], scene_->blame, options);
         const Line label(rank_label(branch.ranks, options.width / 3, *options.glyphs), {.bold = true});
         return heading(label, branch.ranks.size(), {}, *options.glyphs);
     }
@@ -165,10 +167,10 @@ private:
         add_group_notes(writer, group, leading);
     }
 
-    static void add_hole(const RowWriter& parent, const Group& group) {
+    void add_hole(const RowWriter& parent, const Group& group) const {
         auto title = parent.for_branch(group.ranks.first(), "");
         title.add_gap();
-        title.add_line(group_heading(group, parent.options()));
+        title.add_line(group_heading(group, scene_->blame, parent.options()));
         auto notes = parent.for_branch(group.ranks.first(), "  ");
         add_group_notes(notes, group, leading_threads(group));
     }

@@ -63,7 +63,10 @@ inline constexpr std::array view_kinds{
     ViewKind{"groups", make_groups_view},
     ViewKind{"tree", make_tree_view, false, false},
     ViewKind{"ranks", make_ranks_view},
+    // A table is drawn in its place. The groups behind it keep the selection.
+    ViewKind{"usage", make_groups_view, false, false},
 };
 inline constexpr std::size_t ranks_view_index = 2;
+inline constexpr std::size_t usage_view_index = 3;
 
 }  // namespace ranktop::tui

@@ -56,7 +56,7 @@ TEST(Screen, NativeFramesAt80Columns) {
 ╰──────────────────────────────────────╯╰──────────────────────────────────────╯
  /job/solver.c:12 in Mesh::read_boundary_cells
    no source for this line
- 1 groups  2 tree  3 ranks          t threads  b native  v vars  ? help  q quit
+ 1 groups  2 tree  3 ranks  4 usage            w why  t threads  ? help  q quit
 )");
 }
 
@@ -107,10 +107,10 @@ TEST(Screen, SearchFindsVariablesLibrariesAndWaits) {
 TEST(Screen, KeysAskForExtrasAndStringsNeverOutlastTheirKey) {
     Viewer viewer(made_up::hung_job());
     viewer.type(U"bva");
-    EXPECT_EQ(viewer.screen.extras(), (Extras{.native = true, .locals = true, .tasks = true}));
+    EXPECT_EQ(viewer.screen.wishes().extras, (Extras{.native = true, .locals = true, .tasks = true}));
     EXPECT_TRUE(viewer.sees("refreshing"));
     viewer.type(U"baSvv");
-    EXPECT_EQ(viewer.screen.extras(), Extras{.locals = true});
+    EXPECT_EQ(viewer.screen.wishes().extras, Extras{.locals = true});
 
     auto secret = job_with_variables();
     secret.extras.strings = true;

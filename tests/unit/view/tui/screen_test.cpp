@@ -40,7 +40,7 @@ TEST(Screen, OpensOnTheOddRankAt80By24) {
 ╰──────────────────────────────────────╯╰──────────────────────────────────────╯
  /job/train.py:10 in load_batch
  10 │ data = open(path).read()
- 1 groups  2 tree  3 ranks          t threads  b native  v vars  ? help  q quit
+ 1 groups  2 tree  3 ranks  4 usage            w why  t threads  ? help  q quit
 )");
     EXPECT_EQ(viewer.selected(), "load_batch");
 }
@@ -63,7 +63,7 @@ TEST(Screen, TheTreeShowsSharedFramesOnce) {
 |      load_batch                              train.py:10 |
 +----------------------------------------------- v 1 more -+
  /job/train.py:4 in step
- 1 groups  2 tree  3 ranks        t threads  ? help  q quit
+ 1 groups  2 tree  3 ranks  4 usage   w why  ? help  q quit
 )");
 }
 
@@ -211,7 +211,7 @@ Snapshot any_job() {
 }
 
 TEST(Screen, FillsAnyTerminalExactlyWhateverTheUserDoes) {
-    std::u32string codes = U"123tdbvvSafoxcg/nN?i0\r\r\t\x1b\x1b";
+    std::u32string codes = U"1234wWrs<>tdbvvSafoxcg/nN?i0\r\r\t\x1b\x1b";
     for (char32_t code = keys::up; code <= keys::wheel_right; ++code) codes += code;
     EXPECT_TRUE(rc::check([&](bool unicode) {
         const auto up_to = [](int most) { return *rc::gen::resize(100, rc::gen::inRange(1, most)); };

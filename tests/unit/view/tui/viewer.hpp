@@ -18,7 +18,10 @@ inline std::string text_of(const Grid& grid) {
 /// A screen, and a user who types and reads.
 struct Viewer {
     explicit Viewer(const Snapshot& snapshot, Size size = {80, 24}, bool unicode = true)
-        : screen({.unicode = unicode, .extras = snapshot.extras}, size) {
+        : Viewer({.unicode = unicode, .extras = snapshot.extras}, snapshot, size) {}
+
+    Viewer(Screen::Settings settings, const Snapshot& snapshot, Size size = {80, 24})
+        : screen(std::move(settings), size) {
         show(snapshot);
     }
 
