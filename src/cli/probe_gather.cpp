@@ -2,6 +2,7 @@
 
 #include <sys/random.h>
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 #include <set>
@@ -16,6 +17,7 @@ using fleet::Host;
 /// Gives the number of the request.
 std::uint64_t ask_and_wait(fleet::Fleet& fleet, const std::vector<const Host*>& hosts, wire::Request request,
                            const wire::ProbeOrder& order, Deadline deadline) {
+    const auto patience = deadline - Clock::now();
     request.probe = wire::encode(order);
     request.want_leads = false;
     request.budget_ms = std::max(milliseconds_until(deadline) * 3 / 4, 50);
@@ -24,9 +26,14 @@ std::uint64_t ask_and_wait(fleet::Fleet& fleet, const std::vector<const Host*>& 
         fleet.ask(std::move(request), [wanted = std::set(hosts.begin(), hosts.end())](const Host& host) {
             return wanted.contains(&host) || host.route == fleet::Route::local;
         });
+    // A slow login must not use up the time in which an agent gives up on a probe that is stuck.
+    const auto has_time_left = [&](const Host* host) {
+        return host->status == Host::Status::ready && host->owing_since &&
+               Clock::now() < *host->owing_since + patience;
+    };
     // In steps, as only waking lets the fleet give up on a host or try another route.
-    while (!fleet.wait(std::min(deadline, Clock::now() + 100ms))) {
-        if (Clock::now() >= deadline || fleet.loop().stopped()) break;
+    while (!fleet.wait(Clock::now() + 50ms) && !fleet.loop().stopped()) {
+        if (Clock::now() >= deadline && std::ranges::none_of(hosts, has_time_left)) break;
     }
     return sequence;
 }

@@ -9,6 +9,7 @@
 namespace ranktop::cli {
 
 /// Asks all hosts at once. One that fails, or has not answered by the deadline, gets a report that says why.
+/// The time that a login takes is added for that host.
 std::vector<HostReport> reports_of_hosts(fleet::Fleet& fleet, const std::vector<const fleet::Host*>& hosts,
                                          const wire::ProbeOrder& order, Deadline deadline);
 

@@ -86,6 +86,15 @@ Result<> check_host(const Fact& host, const std::string& place) {
     return check(host, "", place);
 }
 
+/// For a report that was copied out of a chat or a bug report. Lines keep their numbers.
+std::string without_fence(std::string_view text) {
+    const auto inside = trim(text);
+    const auto first_line_end = inside.find('\n');
+    if (!inside.starts_with("```") || !inside.ends_with("\n```")) return std::string(text);
+    return std::string(text.data(), inside.data())
+        .append(inside.substr(first_line_end, inside.size() - 3 - first_line_end));
+}
+
 Result<std::vector<Fact>> hosts_in(std::string_view text) {
     RANKTOP_LET(document, JsonDocument::parse(text));
     auto top = Fact::from_json(document.root());
@@ -107,7 +116,7 @@ Result<std::vector<Fact>> hosts_in(std::string_view text) {
 
 Result<std::vector<HostReport>> read_saved_reports(const std::string& path, std::uint64_t salt) {
     RANKTOP_LET(text, read_typed_file(path));
-    auto hosts = hosts_in(text);
+    auto hosts = hosts_in(without_fence(text));
     if (!hosts)
         return fail(fmt::format("{} is not a valid report: {}", path, mask_shapes(hosts.error().cause)),
                     remedy);

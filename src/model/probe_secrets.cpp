@@ -81,14 +81,16 @@ struct Span {
 Span credentials_in_url(std::string_view text, std::size_t start) {
     constexpr std::size_t max_length = 4096;
     auto url = text.substr(start, max_length);
-    url = url.substr(0, std::min(url.find("://"), url.find_first_of(whitespace)));
+    url = url.substr(0, url.find("://"));
+    url = url.substr(0, url.find_first_of(whitespace));
     if (fits_pattern(url, "hooks.slack.com/* discord.com/api/webhooks/*"))
         return {start + url.find('/') + 1, start + url.size()};
     const auto authority = url.substr(0, url.find('/'));
     const auto colon = authority.find(':');
     auto at = authority.rfind('@');
-    if (at == npos && colon != npos && !parse_number<unsigned>(authority.substr(colon + 1)))
-        at = url.find('@');
+    // What follows `.git@` is a revision.
+    if (colon < at && !parse_number<unsigned>(authority.substr(colon + 1)))
+        at = url.substr(0, url.rfind(".git@")).rfind('@');
     if (at == npos || url.substr(0, at) == "git") return {};
     return {start + (colon < at && colon + 1 < at ? colon + 1 : 0), start + at};
 }

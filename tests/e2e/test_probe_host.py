@@ -58,9 +58,9 @@ def test_the_system_is_as_others_see_it(here):
 
 
 def test_the_short_form_keeps_settings_and_the_full_one_keeps_all(here):
-    settings = {
-        name: "1" for name in ("NCCL_PROTO", "UCX_TLS", "FI_PROVIDER", "CUDA_VISIBLE_DEVICES", "TORCH_LOGS")
-    }
+    settings = dict.fromkeys(
+        ("NCCL_PROTO", "UCX_TLS", "FI_PROVIDER", "CUDA_VISIBLE_DEVICES", "TORCH_LOGS"), "1"
+    )
     write_tree(
         here.folder, {".nccl.conf": "\ufeff# mine\r\nNCCL_DEBUG = WARN\r\n\r\nNCCL_SOCKET_IFNAME==ib0\r\n"}
     )
@@ -90,7 +90,7 @@ def test_packages_of_every_kind_without_pip_or_an_import(here):
         **wheel("transformers", "4.0.0"),
         **wheel("tokenizers", "0.21.0"),
         **wheel("megatron-core", "0.9", url=git),
-        **wheel("vllm", "0.8", url={"url": "file:///src/vllm", "dir_info": {"editable": True}}),
+        **wheel("vllm", "0.8", url={"url": "file:///my%20src/vllm", "dir_info": {"editable": True}}),
         "~orch-1.0.dist-info/METADATA": "Name: ~orch\nVersion: 1.0\n",
         "single-1.1-py3.11.egg-info": "Name: single\nVersion: 1.1\n",
         "bare-2.2.dist-info/RECORD": "",
@@ -107,7 +107,7 @@ def test_packages_of_every_kind_without_pip_or_an_import(here):
     assert report["package_origins"] == {
         "cuda-version": "conda",
         "megatron-core": "https://me:***@example.org/m.git@abc123",
-        "vllm": "editable /src/vllm",
+        "vllm": "editable /my src/vllm",
     }
     assert list(report["pytorch"].values())[:4] == ["2.6.0+cu124", "12.4", None, "2.21.5"]
     assert [report["nccl"][name] for name in ("built_against", "installed", "loaded")] == [
@@ -135,8 +135,20 @@ def test_of_two_nccl_wheels_the_file_tells_which_is_installed(here):
     assert set(warnings(report)) >= {"two_nccl_wheels", "old_nccl"}
 
 
+def test_condas_torch_names_its_nccl_in_condas_records(here):
+    python, site = venv(here, "env")
+    write_tree(site, {**cuda_torch(), **wheel("torch", "2.6.0")})
+    needs = json.dumps({"depends": ["mkl >=2024.2", "nccl >=2.25.1.1,<3.0a0"]})
+    write_tree(
+        here.folder / "env/conda-meta", {"libtorch-2.6.0-cuda_1.json": needs, "nccl-2.27.3.1-h1_0.json": "{}"}
+    )
+    nccl = probe(here, python=python)["nccl"]
+    assert (nccl["built_against"], nccl["installed"]) == ("2.25.1", "2.27.3.1")
+
+
 def test_real_torch_on_disk_and_imported(here):
-    code = "import importlib.metadata as m, json; print(json.dumps({d.name: d.version for d in m.distributions()}))"
+    listed = "{d.name: d.version for d in m.distributions()}"
+    code = f"import importlib.metadata as m, json; print(json.dumps({listed}))"
     truth = json.loads(here.output(tools.torch_python(), "-c", code))
     on_disk = probe(here, "--full", python=tools.torch_python())
     assert (

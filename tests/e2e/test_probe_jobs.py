@@ -146,7 +146,8 @@ def test_the_host_that_differs(lab):
     )
     (home / "nvml").symlink_to(usual.env["LD_LIBRARY_PATH"])
     mount_on(lab, "node02", odd.env["LD_LIBRARY_PATH"], usual.env["LD_LIBRARY_PATH"])
-    exports = "LD_LIBRARY_PATH=~/nvml FAKE_NVML=~/nvml/state NCCL_DEBUG_FILE=/tmp/$HOSTNAME.log NCCL_TOKEN=s3cr3t-$HOSTNAME"
+    exports = "LD_LIBRARY_PATH=~/nvml FAKE_NVML=~/nvml/state"
+    exports += " NCCL_DEBUG_FILE=/tmp/$HOSTNAME.log NCCL_TOKEN=s3cr3t-$HOSTNAME"
     faults.print_at_login(
         lab, f"export {exports}; [ $HOSTNAME != node02 ] || {{ export NCCL_PROTO=LL; ulimit -Sl 64; }}"
     )
@@ -218,6 +219,16 @@ def test_hosts_that_refuse_or_never_answer_are_holes(lab):
         "node01: no report: the connection was refused"
         in login.ranktop("probe", "--hosts", "node01").checked(1).stderr
     )
+
+
+def test_a_slow_login_and_a_stuck_driver_do_not_lose_the_host(lab):
+    login = lab.on("login")
+    nvml = FakeNvml(login, "system hang=nvmlInit_v2")
+    faults.print_at_login(
+        lab, "sleep 1.5; export " + " ".join(f"{name}={value}" for name, value in nvml.env.items())
+    )
+    (host,) = login.json("probe", "--hosts", "node01", "--timeout", 4)["hosts"]
+    assert (host["probes"]["gpu"]["status"], host["probes"]["python"]["status"]) == ("timed_out", "ok")
 
 
 @pytest.mark.parametrize("launcher", ["srun", "mpich"])

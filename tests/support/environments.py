@@ -38,7 +38,7 @@ def cuda_torch(
     return {
         **wheel("torch", "2.6.0", f'Requires-Dist: nvidia-nccl-cu12=={nccl}; platform_system == "Linux"'),
         "torch/__init__.py": code,
-        "torch/version.py": f"__version__ = '2.6.0+cu124'\ndebug = False\ncuda: Optional[str] = '{cuda}'\nhip = None\n",
+        "torch/version.py": f"__version__ = '2.6.0+cu124'\ncuda: Optional[str] = '{cuda}'\nhip = None\n",
     }
 
 

@@ -105,6 +105,8 @@ public:
         if (!fact || fits_pattern(key, ignored_keys) ||
             (!subject_.is_process() && fits_pattern(key, process_keys)))
             return;
+        // An MPI that is merely installed is nothing to a job.
+        if (key == "mpi" && !subject_.is_process() && fact["loaded"].text != "true") return;
         if (key == "envs" || key == "key_envs") {
             offer_variables(fact, offer_);
         } else if (key == "packages" || key == "key_packages") {

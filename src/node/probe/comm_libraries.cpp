@@ -41,7 +41,7 @@ std::vector<std::string> library_folders(const Viewpoint& viewpoint, const std::
     return folders;
 }
 
-/// As NCCL does: the first to set a name wins, and a value is all that follows the first `=`.
+/// The first to set a name wins, as in NCCL. A value may itself start with `=`.
 void read_nccl_settings(const Viewpoint& viewpoint, Fact& nccl) {
     const auto& environment = viewpoint.environment;
     const auto own = environment.has("NCCL_CONF_FILE")

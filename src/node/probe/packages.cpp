@@ -12,6 +12,17 @@ namespace {
 /// The name and the version are among the first lines, and the rest can be a whole manual.
 constexpr std::size_t head_size = 2048;
 
+std::string percent_decoded(std::string_view url) {
+    std::string path;
+    for (std::size_t i = 0; i < url.size(); ++i) {
+        const auto byte =
+            url[i] == '%' ? parse_number<unsigned char>(url.substr(i + 1, 2), 16) : std::nullopt;
+        path += byte ? static_cast<char>(*byte) : url[i];
+        if (byte) i += 2;
+    }
+    return path;
+}
+
 void read_origin(const FileTree& files, const std::string& dist_info, Package& package) {
     const auto text = files.read(dist_info + "/direct_url.json");
     if (text.empty()) return;
@@ -21,7 +32,7 @@ void read_origin(const FileTree& files, const std::string& dist_info, Package& p
     auto url = root["url"].string().value_or("");
     if (root["dir_info"]["editable"].boolean().value_or(false)) {
         if (url.starts_with("file://")) url.remove_prefix(7);
-        package.folder = url;
+        package.folder = percent_decoded(url);
         package.origin = "editable " + package.folder;
         return;
     }

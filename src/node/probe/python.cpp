@@ -8,6 +8,7 @@
 #include "base/json_reader.hpp"
 #include "base/text.hpp"
 #include "model/probe_report.hpp"
+#include "node/probe/embedded_text.hpp"
 #include "node/probe/packages.hpp"
 #include "node/probe/probes.hpp"
 
@@ -74,6 +75,19 @@ Fact required_nccl(const FileTree& files, const Package& torch) {
     return {};
 }
 
+/// conda's build requires at least that one, in a version whose fourth number is the package's own.
+Fact nccl_required_by_conda(const FileTree& files, const Packages& packages) {
+    for (const auto* name : {"libtorch", "pytorch"}) {
+        const auto package = packages.find(name);
+        if (package == packages.end()) continue;
+        const auto version = version_after(files.read(package->second.metadata), "\"nccl >=");
+        auto numbers = split_words(version, ".");
+        if (numbers.size() > 3) numbers.resize(3);
+        if (!numbers.empty()) return join(numbers, ".");
+    }
+    return {};
+}
+
 void add_torch(const FileTree& files, const Interpreter& interpreter, const Packages& packages, Fact& facts) {
     const auto package = packages.find("torch");
     const bool installed = package != packages.end() && !package->second.folder.empty();
@@ -88,7 +102,8 @@ void add_torch(const FileTree& files, const Interpreter& interpreter, const Pack
     if (!version && installed) version = package->second.version;
     // A source tree on PYTHONPATH may hide the package that the metadata describes.
     const bool described = installed && (folder == folders.end() || *folder == package->second.folder);
-    const auto nccl = described ? required_nccl(files, package->second) : Fact();
+    auto nccl = described ? required_nccl(files, package->second) : Fact();
+    if (described && !nccl) nccl = nccl_required_by_conda(files, packages);
     facts.set("pytorch",
               Fact::record({{"pytorch_version", version},
                             {"pytorch_cuda_version", assigned(source, "cuda")},

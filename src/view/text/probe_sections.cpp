@@ -169,7 +169,7 @@ ProbeSection software_section(const Fact& facts) {
     add(section, "NCCL", nccl.empty() && on_system.empty() ? lack(facts, "nccl") : nccl);
     add(section, "System's NCCL", on_system);
     const auto& mpi = facts["mpi"];
-    add(section, "MPI",
+    add(section, facts.has("ranks") && mpi["loaded"].text == "false" ? "MPI, not loaded" : "MPI",
         mpi ? with_path(mpi["version"], mpi[mpi["library"] ? "library" : "launcher"]) : lack(facts, "mpi"));
     return section;
 }
