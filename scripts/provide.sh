@@ -21,6 +21,7 @@ recent_compiler() { compiles $'#include <expected>\nstd::expected<int, int> valu
 recent_cmake() { installed cmake && cmake --version | awk 'NR == 1 { print "3.25\n" $3 }' | sort -CV; }
 recent_python() { installed python3 && python_with sys; }
 recent_pytest() { python_with pytest; }
+parallel_pytest() { python_with xdist; }
 clang_19() { installed "$1-19" || [[ $("$1" --version) == *"version 19."* ]]; }
 
 # Prints the path of a Python of 3.11 or later that has the module.

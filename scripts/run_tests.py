@@ -61,7 +61,9 @@ def run_ctest(build: Path, programs: Sequence[str], reports: Path) -> Tally:
 
 def run_pytest(arguments: Sequence[str], reports: Path) -> Tally:
     report = reports / "pytest.xml"
-    run = subprocess.run([sys.executable, "-m", "pytest", f"--junit-xml={report}", *arguments])
+    # The tests mostly wait, and each worker has a lab of its own. A selection may ask for workers itself.
+    workers = [] if arguments else ["-n", str(min(len(os.sched_getaffinity(0)) + 1, 8))]
+    run = subprocess.run([sys.executable, "-m", "pytest", f"--junit-xml={report}", *workers, *arguments])
     return tally(report, run.returncode == 0)
 
 

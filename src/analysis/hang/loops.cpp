@@ -57,6 +57,10 @@ public:
         read_statements(rest);
         for (const auto& line : lines.subspan(1)) read_statements(bare_code(line));
         loop_.is_arithmetic = std::ranges::all_of(lines, is_arithmetic);
+        for (const auto& line : lines) {
+            const auto code = bare_code(line);
+            for (const auto name : names_in(code)) loop_.names.emplace_back(name);
+        }
         return std::move(loop_);
     }
 
@@ -86,7 +90,7 @@ private:
             std::all_of(names.begin() + 1, names.end(), [](auto name) { return constants.match(name); });
         loop_.counted = keyword != "while" && !loop_.unconditional;
         if (loop_.counted) {
-            const auto targets = std::ranges::find(names, "in");
+            const auto targets = std::find(names.begin() + 1, names.end(), "in");
             loop_.counters.assign(names.begin() + 1, targets);
             loop_.unconditional = names.back() == "count" && condition.contains("count(");
             loop_.counted = !loop_.unconditional;
@@ -149,7 +153,7 @@ private:
         if (code.contains("++") || code.ends_with("= 1") || code.ends_with("+ 1") || code.ends_with("=1")) {
             const auto targets = names_in(code.substr(0, assigns ? sign : code.size()));
             if (!targets.empty()) loop_.counters.emplace_back(targets.back());
-        } else if (assigns && !names_waiting(names.front()) && calls_in(code).empty()) {
+        } else if (!(assigns && names_waiting(names.front())) && calls_in(code).empty()) {
             loop_.works = true;
         }
         loop_.works |= calls_work;

@@ -25,6 +25,7 @@ struct Loop {
     bool works = false;         ///< Its body does more than sleep, count, test and log.
     bool is_arithmetic = true;  ///< It has only plain variables, so that all it changes can be seen.
     std::optional<PeerWait> polls;
+    std::vector<std::string> names;
     std::vector<std::string> tested;    ///< The names in its conditions.
     std::vector<std::string> counters;  ///< The names that it only counts up or down.
 

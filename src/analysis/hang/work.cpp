@@ -55,17 +55,24 @@ bool spins(const ThreadTrack& thread, const Motion& motion) {
     if (is_asleep(motion) || motion.progress() != nullptr || motion.digest_moved || thread.looks.size() < 4)
         return false;
     const auto* function = thread.site().frame;
-    const auto stays = [&](const ThreadLook& look) {
-        const Site& site = *look.site;
-        return site.has_native && site.frame->function == function->function &&
-               (site.in_own_code || runs(look.thread->stack, "", "sched_yield") ||
-                runs(look.thread->stack, "", "spin_lock"));
+    const auto was_read_whole = [](const ThreadLook& look) {
+        return look.usage != nullptr && look.thread->gap.empty();
     };
-    if (function == nullptr || thread.share(stays) < 0.85) return false;
+    const auto stays = [&](const ThreadLook& look) {
+        const Stack& stack = look.thread->stack;
+        return was_read_whole(look) && look.site->frame->function == function->function &&
+               (look.site->in_own_code || runs(stack, "", "sched_yield") || runs(stack, "", "spin_lock"));
+    };
+    // Plain arithmetic can call nothing, whatever the interpreter's frames below it are named.
+    const bool is_arithmetic = motion.loop != nullptr && motion.loop->is_arithmetic && function != nullptr &&
+                               function->kind == FrameKind::python;
+    if (function == nullptr ||
+        (!is_arithmetic && thread.share(stays) < std::max(0.85 * thread.share(was_read_whole), 0.4)))
+        return false;
     if (function->kind == FrameKind::native) return motion.has_digest;
     if (motion.loop == nullptr) return motion.places <= 2 && thread.site().source == nullptr;
     const auto is_seen_whole = [&](const Variable& variable) {
-        return !holds(motion.loop->tested, variable.name) || variable.number || variable.type == "bool";
+        return !holds(motion.loop->names, variable.name) || variable.number || variable.type == "bool";
     };
     return motion.loop->is_arithmetic && !motion.loop->counted &&
            std::ranges::all_of(thread.thread().variables, is_seen_whole);

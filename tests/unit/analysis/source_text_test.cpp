@@ -46,8 +46,8 @@ TEST(Loops, TellWaitingFromWork) {
         const auto loop = loop_of(lines);
         EXPECT_TRUE(loop.sleeps && !loop.works && !loop.condition_works) << lines;
     }
-    for (const auto* lines :
-         {"while True:|step(model)|time.sleep(1)", "while x > 1:|x = x / 2", "for (;;) {|a[i] = b;|}"})
+    for (const auto* lines : {"while True:|step(model)|time.sleep(1)", "while x > 1:|x = x / 2",
+                              "while True:|a @ b", "for (;;) {|a[i] = b;|}"})
         EXPECT_TRUE(loop_of(lines).works) << lines;
     EXPECT_TRUE(loop_of("while time.time() < end:|pass").timed);
     EXPECT_TRUE(loop_of("for (;;) {|}").unconditional);
