@@ -1,4 +1,3 @@
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -26,6 +25,7 @@ constexpr Duration default_interval = 2s;
 constexpr Duration default_length = 30s;
 constexpr Arguments::Bounds interval_bounds{0.01, 86400};
 constexpr Arguments::Bounds length_bounds{0, 366 * 86400};
+constexpr long pidfd_open_call = 434;  // On every architecture; older headers lack it.
 constexpr int exit_not_runnable = 126;
 constexpr int exit_not_found = 127;
 
@@ -45,7 +45,7 @@ class EndWatch {
 public:
     EndWatch(EventLoop& loop, const std::vector<int>& pids) {
         for (const int pid : pids) {
-            Fd handle(static_cast<int>(::syscall(SYS_pidfd_open, pid, 0)));
+            Fd handle(static_cast<int>(::syscall(pidfd_open_call, pid, 0)));
             if (!handle) continue;
             const auto entry = running_.emplace(running_.end(), std::move(handle), EventLoop::Watch());
             entry->second = loop.when_readable(entry->first.get(), [this, entry] { running_.erase(entry); });

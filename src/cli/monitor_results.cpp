@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include <fmt/core.h>
 
@@ -20,12 +19,15 @@ namespace {
 
 constexpr const char* default_profile = "pyspy_profile.svg";
 constexpr std::size_t max_problems = 100;
-/// A problem whose words hold a time or a count would otherwise be new at each sample.
-constexpr int max_problems_alike = 3;
 
-std::string without_digits(std::string text) {
-    std::erase_if(text, [](unsigned char letter) { return std::isdigit(letter) != 0; });
-    return text;
+/// A problem that says for how many seconds it has lasted is still the same one.
+std::vector<std::string_view> gist_of(const Error& problem) {
+    std::vector<std::string_view> gist;
+    for (const auto word : split_words(problem.cause)) {
+        if (word == "s" && !gist.empty()) gist.pop_back();
+        gist.push_back(word);
+    }
+    return gist;
 }
 
 Result<> check_flags(const Arguments& typed) {
@@ -107,12 +109,7 @@ void MonitorResults::write(Table& table, const std::string& rows) {
 }
 
 void MonitorResults::note(const Error& problem) {
-    const auto is_alike = [&](const Error& known) {
-        return without_digits(known.cause) == without_digits(problem.cause);
-    };
-    if (problems_.size() >= max_problems || std::ranges::count(problems_, problem) > 0 ||
-        std::ranges::count_if(problems_, is_alike) >= max_problems_alike)
-        return;
+    if (problems_.size() >= max_problems || std::ranges::count(problems_, gist_of(problem), gist_of) > 0) return;
     problems_.push_back(problem);
     make_room();
     report(problem);
@@ -124,9 +121,9 @@ void MonitorResults::note_failure(const Error& failure) {
 }
 
 void MonitorResults::write_profile(const Profile& profile) {
-    const auto written = profile.tally().taken == 0
-                             ? fail("no stack could be sampled, so there is no flame graph")
-                             : profile_file_->write(profile, {});
+    if (profile.tally().taken == 0) return;
+    has_profile_ = true;
+    const auto written = profile_file_->write(profile, {});
     if (written)
         written_.push_back(profile_file_->path());
     else
@@ -135,6 +132,11 @@ void MonitorResults::write_profile(const Profile& profile) {
 
 Result<int> MonitorResults::finish(const Options& options, const std::optional<CommandEnd>& command) {
     if (reader_has_left_) return fail_errno("cannot write the rows", EPIPE);
+    if (profile_file_ && !has_profile_) {
+        note({"no stack was sampled, so there is no flame graph"});
+        // A command may simply have been too brief.
+        has_failed_ = has_failed_ || !command;
+    }
     const auto close = [&](OutputFile& file, Result<> outcome) {
         if (outcome) outcome = file.flush();
         if (!outcome) note_failure(outcome.error());

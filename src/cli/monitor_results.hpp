@@ -60,6 +60,7 @@ private:
     std::optional<ProfileFile> profile_file_;
     std::vector<std::string> written_;
     std::vector<Error> problems_;
+    bool has_profile_ = false;
     bool has_failed_ = false;
     bool reader_has_left_ = false;
 };

@@ -9,8 +9,9 @@ from datetime import datetime
 
 import pytest
 
-from support import tools
+from support import faults, tools
 from support.monitoring import Monitor, case, read_rows, start_case
+from support.needs import require, require_program
 from support.waiting import wait_until
 
 QUICK = ("--interval", "0.1", "--duration", "0.3")
@@ -204,6 +205,7 @@ def test_a_command_has_our_streams_and_the_usual_statuses(here):
     assert (
         here.run(here.program, "monitor", "--", "cat", stdin="typed\n").checked().stdout.startswith("typed\n")
     )
+    here.ranktop("monitor", "--spy", "--", "true").checked()
     here.ranktop("monitor", "--", "sh", "-c", "kill -9 $$").checked(137)
     assert (
         "cannot run no-such-program" in here.ranktop("monitor", "--", "no-such-program").checked(127).stderr
@@ -280,6 +282,33 @@ def test_a_command_that_launches_a_job_is_measured_on_all_hosts(lab, launch):
         "exec mpirun": ["sh", "-c", 'sleep 0.5; exec "$@"', "sh", *heavy_job(login)],
     }[launch]
     Monitor(login, "--", *command).row_with({"Ranks": "4", "Threads": "4"})
+
+
+def test_a_host_that_is_cut_off_is_named_and_the_others_go_on(lab):
+    login = lab.on("login")
+    login.start(*heavy_job(login)).ready(4)
+    monitor = Monitor(login, "--timeout", "3")
+    monitor.row_with({"Ranks": "4"})
+    faults.cut_link(lab, "node02")
+    monitor.row_with({"Ranks": "2"})
+    causes = [problem["cause"] for problem in monitor.stop()["problems"]]
+    assert sum("cannot reach node02" in cause for cause in causes) == 1
+
+
+def test_a_rank_whose_memory_map_is_locked_costs_only_its_pss(lab):
+    login = lab.on("login", "root")
+    require(os.path.exists("/dev/loop-control"), "this kernel has no loop devices")
+    make = f"truncate -s 8M /tmp/disk; {require_program('mkfs.ext4')} -q /tmp/disk; mkdir /tmp/frozen"
+    lab.as_root("login", f"{make}; mount -o loop /tmp/disk /tmp/frozen")
+    lab.cleanup.callback(lab.as_root, "login", "umount --lazy /tmp/frozen")
+    job = login.start(
+        "python3", login.targets / "locked_map.py", "/tmp/frozen", env={"OMPI_COMM_WORLD_RANK": 1}
+    )
+    lab.cleanup.callback(lab.as_root, "login", "fsfreeze --unfreeze /tmp/frozen || true")
+    pid = job.ready()[0].split()[-1]
+    wait_until(lambda: login.output("cut", "-d", " ", "-f3", f"/proc/{pid}/stat") == "D", "it to block")
+    row = Monitor(login, "--pid", pid).more_rows(5)
+    assert (row["PSS (MB)"], row["Threads"]) == ("", "2")
 
 
 def test_a_recording_gives_the_same_rows(here):

@@ -172,8 +172,8 @@ def test_amd_memory_is_read_from_fdinfo(here):
     script = """
         mkdir dev info && touch dev/null && mount --bind /dev/null dev/null && mount --rbind dev /dev
         mkdir /dev/dri && exec 7>/dev/dri/renderD128 8>&7
-        printf 'drm-driver: amdgpu\\ndrm-pdev: 0000:fe:00.0\\ndrm-client-id: 4\\ndrm-memory-vram: 1000 KiB\\n' >info/7
-        echo 'drm-engine-gfx: 5 ns' >>info/7 && cp info/7 info/8
+        printf 'drm-driver: amdgpu\\ndrm-pdev: 0000:fe:00.0\\ndrm-client-id: 4\\n' >info/7
+        printf 'drm-memory-vram: 1000 KiB\\ndrm-engine-gfx: 5 ns\\n' >>info/7 && cp info/7 info/8
         sleep 60 &
         mount --bind info /proc/$!/fdinfo
         exec "$@" --pid $! 7>&- 8>&-

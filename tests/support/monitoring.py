@@ -60,6 +60,7 @@ class Monitor:
 
     def stop(self) -> Any:
         """Interrupts it, and gives its summary."""
-        os.kill(self.process.pid, signal.SIGINT)
+        (viewer,) = (entry for entry in self.process.tree() if entry.name == "ranktop")
+        os.kill(viewer.pid, signal.SIGINT)
         assert self.process.wait() == 0, self.process
         return json.loads(self.process.stdout)

@@ -63,7 +63,6 @@ void ResourceHistory::add(const Snapshot& snapshot) {
     const auto has_usage = [](const Rank& rank) { return rank.usage != nullptr; };
     if (!snapshot.extras.usage && std::ranges::none_of(snapshot.ranks, has_usage)) return;
     figures_ = figures_of(snapshot, &last_);
-    total_ = total_of(snapshot, figures_);
     last_.ranks = snapshot.ranks;
 
     std::vector<RankHistory*> present;
@@ -73,8 +72,10 @@ void ResourceHistory::add(const Snapshot& snapshot) {
         if (!rank.usage && !ranks_.contains(rank.number)) continue;
         auto* history = present.emplace_back(&ranks_[rank.number]);
         history->add(rank, figures_[i]);
+        figures_[i] = history->latest();
         means.push_back(history->smoothed());
     }
+    total_ = total_of(snapshot, figures_);
     const auto standings = find_outliers(means);
     for (std::size_t i = 0; i < present.size(); ++i) present[i]->standings_ = standings[i];
 }

@@ -15,6 +15,8 @@ using namespace std::chrono_literals;
 // A verdict needs only the GPUs' health, and may ask ten times a second.
 constexpr Duration max_gpu_age_for_usage = 50ms;
 constexpr Duration max_gpu_age_for_evidence = 2s;
+// A request without stacks is one of many at fixed times, and the next can bring what is late.
+constexpr Duration gpu_patience_of_a_series = 250ms;
 
 /// A rank that could be measured.
 struct Measured {
@@ -91,9 +93,12 @@ struct UsageService::Meters {
         wanted.reserve(ranks.size());
         for (auto& rank : ranks)
             wanted.push_back({rank.meter, host_pids_of(rank.sample->pid, task.request), &rank.usage.gpus});
-        return gpus.measure(wanted,
-                            task.request.extras.usage ? max_gpu_age_for_usage : max_gpu_age_for_evidence,
-                            task.deadline);
+        const auto& request = task.request;
+        const auto deadline = request.want_stacks
+                                  ? task.deadline
+                                  : std::min(task.deadline, Clock::now() + gpu_patience_of_a_series);
+        return gpus.measure(wanted, request.extras.usage ? max_gpu_age_for_usage : max_gpu_age_for_evidence,
+                            deadline);
     }
 
     std::map<ProcessId, usage::TreeMeter> trees;

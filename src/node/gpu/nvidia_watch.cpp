@@ -14,6 +14,7 @@ constexpr Duration first_patience = 1500ms;
 constexpr Duration patience = 100ms;
 /// How long the last figures stand in for a read that is under way.
 constexpr Duration max_delay = 2s;
+constexpr Duration max_first_delay = 1s;
 constexpr Duration pause_without_driver = 30s;
 /// The job's own calls wait for the driver's locks while we hold them.
 constexpr int pause_per_read_time = 10;
@@ -67,7 +68,7 @@ const Reading& NvidiaWatch::look(Duration max_age, Deadline deadline) {
                                      .remedy = "check the limit on processes",
                                      .code = EAGAIN}};
     }
-    if (errand_ && Clock::now() - *started_ >= (has_answered_ ? max_delay : first_patience)) note_silence();
+    if (errand_ && Clock::now() - *started_ >= (has_answered_ ? max_delay : max_first_delay)) note_silence();
     return reading_;
 }
 

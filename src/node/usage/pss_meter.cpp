@@ -17,6 +17,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr int pause_per_cost = 50;
+/// While every tree's RSS is within a fiftieth of what it was.
+constexpr int steady_pause_per_cost = 1000;
 constexpr auto patience = 50ms;
 /// A sweep that spends this long on one process is left behind, so that the other trees are still read.
 constexpr auto stuck_after = 10s;
@@ -50,13 +52,21 @@ struct PssMeter::Slot {
 
     std::optional<std::uint64_t> value_at(std::uint64_t rss) {
         const std::scoped_lock lock(mutex_);
-        if (!pss_ || std::max(rss, rss_) - std::min(rss, rss_) > rss / 10) return std::nullopt;
-        return std::min(*pss_, rss);
+        return pss_ && change_to(rss) <= rss / 10 ? std::optional(std::min(*pss_, rss)) : std::nullopt;
+    }
+
+    bool is_steady_at(std::uint64_t rss) {
+        const std::scoped_lock lock(mutex_);
+        return change_to(rss) <= rss / 50;
     }
 
     std::atomic<bool> busy = false;
 
 private:
+    [[nodiscard]] std::uint64_t change_to(std::uint64_t rss) const {
+        return std::max(rss, rss_) - std::min(rss, rss_);
+    }
+
     std::mutex mutex_;
     std::optional<std::uint64_t> pss_;
     std::uint64_t rss_ = 0;
@@ -75,15 +85,22 @@ struct PssMeter::Sweep {
     }
 
     std::atomic<Deadline> next_due = Clock::now() + stuck_after;
+    std::atomic<Deadline> next_due_if_steady = Deadline();
 };
 
-std::vector<std::optional<std::uint64_t>> PssMeter::measure(const std::vector<Tree>& trees, Deadline deadline) {
+std::vector<std::optional<std::uint64_t>> PssMeter::measure(const std::vector<Tree>& trees,
+                                                            Deadline deadline) {
     auto earlier = std::exchange(slots_, {});
     for (const auto& tree : trees) {
         auto& slot = slots_[tree.members.front()] = earlier[tree.members.front()];
         if (!slot) slot = std::make_shared<Slot>();
     }
-    if (!trees.empty() && (!sweep_ || Clock::now() >= sweep_->next_due.load())) sweep(trees, deadline);
+    const bool is_steady = std::ranges::all_of(
+        trees, [&](const Tree& tree) { return slots_[tree.members.front()]->is_steady_at(tree.rss_bytes); });
+    const auto due = !sweep_ ? Deadline()
+                             : std::max(sweep_->next_due.load(),
+                                        is_steady ? sweep_->next_due_if_steady.load() : Deadline());
+    if (!trees.empty() && Clock::now() >= due) sweep(trees, deadline);
     std::vector<std::optional<std::uint64_t>> values;
     values.reserve(trees.size());
     for (const auto& tree : trees) values.push_back(slots_[tree.members.front()]->value_at(tree.rss_bytes));
@@ -95,7 +112,9 @@ void PssMeter::sweep(const std::vector<Tree>& trees, Deadline deadline) {
     Errand errand([sweep = sweep_, slots = slots_, trees] {
         const auto start = Clock::now();
         for (const auto& tree : trees) sweep->read(tree, *slots.at(tree.members.front()));
-        sweep->next_due = start + cpu_time_of_this_thread() * pause_per_cost;
+        const auto cost = cpu_time_of_this_thread();
+        sweep->next_due_if_steady = start + cost * steady_pause_per_cost;
+        sweep->next_due = start + cost * pause_per_cost;
     });
     errand.wait(std::min(deadline, Clock::now() + patience));
 }

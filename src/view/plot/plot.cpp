@@ -37,6 +37,7 @@ std::string style_sheet() {
         "[data-theme=light] .plot{{{0}}}[data-theme=dark] .plot{{{1}}}",
         light_colours, dark_colours);
     css +=
+        ".plot:root{background:var(--paper)}"
         ".plot .paper{fill:#fff;fill:var(--paper)}.plot text{fill:#59636e;fill:var(--muted)}"
         ".plot .title{fill:#1f2328;fill:var(--ink);font-size:14px;font-weight:600}"
         ".plot .grid{stroke:#dfe3e8;stroke:var(--grid)}"

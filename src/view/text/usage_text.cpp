@@ -18,6 +18,8 @@ using Cells = std::vector<Line>;
 using Lines = std::vector<Line>;
 
 constexpr std::size_t max_rows = 32;
+/// A remark that would go past this has a line of its own.
+constexpr int max_row_width = 80;
 constexpr int max_label_width = 24;
 constexpr Style heading{Ink::muted};
 constexpr std::array shared_metrics{Metric::cpu, Metric::ram, Metric::gpu, Metric::vram};
@@ -34,11 +36,14 @@ void add_table(Lines& lines, const std::vector<Cells>& rows, std::size_t word_co
             table[row].pad_to(end - (column < word_columns ? width : cell.width())).add(cell).pad_to(end);
         }
     }
-    for (std::size_t row = 0; row < rows.size(); ++row) {
-        if (!rows[row].back().empty()) table[row].add("  ").add(rows[row].back());
-    }
     lines.emplace_back();
-    lines.insert(lines.end(), table.begin(), table.end());
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+        lines.push_back(table[row]);
+        const auto& remark = rows[row].back();
+        if (remark.empty()) continue;
+        if (table[row].width() + 2 + remark.width() > max_row_width) lines.emplace_back("    ");
+        lines.back().add("  ").add(remark);
+    }
 }
 
 std::string seconds_text(double seconds) {
@@ -159,7 +164,7 @@ Line gpu_remark(const UsageRun::GpuTotals& gpu) {
 
 void add_gpus(Lines& lines, const UsageRun& run, const Glyphs& glyphs) {
     std::vector<Cells> rows(1);
-    for (const auto* name : {"GPU", "NAME", "RANKS", "USE", "PEAK VRAM", "WHOLE GPU", "PEAK VRAM", "OF", ""})
+    for (const auto* name : {"GPU", "NAME", "RANKS", "USE", "PEAK VRAM", "DEVICE", "PEAK VRAM", "OF", ""})
         rows[0].emplace_back(name, heading);
     for (const auto& gpu : run.gpus()) {
         const auto& device = gpu.use.device;
@@ -184,7 +189,9 @@ Line figures_line(const Figures& figures, const Glyphs& glyphs) {
     for (const auto metric : all_metrics) {
         const bool is_disk = metric == Metric::disk_read || metric == Metric::disk_write;
         if (!figures[metric] || (is_disk && figures[metric] == 0)) continue;
-        pieces.push_back(Line(metric_name(metric), heading).add(" ").add(metric_text(metric, figures[metric]), {.bold = true}));
+        pieces.push_back(Line(metric_name(metric), heading)
+                             .add(" ")
+                             .add(metric_text(metric, figures[metric]), {.bold = true}));
     }
     return join_lines(pieces, glyphs);
 }
@@ -206,7 +213,8 @@ std::string usage_text(const UsageRun& run, const std::optional<CommandEnd>& com
     Lines lines{Line(command_label(run.job().command, width), {.bold = true}).cut_end(width, glyphs),
                 facts_of(run, glyphs)};
     add_totals(lines, run);
-    if (run.sample_count() == 0) lines.insert(lines.end(), {Line(), Line("At the start: ").add(figures_line(run.at_start(), glyphs))});
+    if (run.sample_count() == 0)
+        lines.insert(lines.end(), {Line(), Line("At the start: ").add(figures_line(run.at_start(), glyphs))});
     if (run.sample_count() > 0 && run.ranks().size() > 1) add_ranks(lines, run, glyphs);
     if (!run.gpus().empty()) add_gpus(lines, run, glyphs);
     if (command) lines.insert(lines.end(), {Line(), ending_of(*command)});

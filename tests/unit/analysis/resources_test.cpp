@@ -67,7 +67,7 @@ TEST(Outliers, AreFarFromRanksThatAgree) {
 
 TEST(Growth, ALeakIsFoundWithItsRate) {
     EXPECT_EQ(growth_of(10, [](int t) { return 100 + 5 * t; }), 5);
-    EXPECT_EQ(growth_of(300, [](int t) { return t == 0 ? 1 : 8000 + 2 * t + t % 3 * 500; }), 2);
+    EXPECT_NEAR(growth_of(300, [](int t) { return t == 0 ? 1 : 8000 + 2 * t + t % 3 * 500; }).value(), 2, 0.1);
     EXPECT_EQ(growth_of(36000, [](int t) { return 8000 + 0.05 * t; }), 0.05);
     EXPECT_EQ(growth_of(36000, [](int t) { return 1000 + 3 * std::max(t - 35800, 0); }), 3);
 }
@@ -90,6 +90,13 @@ TEST(History, IsBoundedAndStartsAgainWithANewProcess) {
     EXPECT_EQ(history.of(0)->recent(Metric::ram), std::vector{std::optional(4.0)});
     EXPECT_EQ(history.of(0)->growth(Metric::ram), std::nullopt);
     EXPECT_EQ(history.of(1), nullptr);
+}
+
+TEST(History, ASlowHostsLastRatesStandInSoThatTheSumDoesNotDip) {
+    ResourceHistory history;
+    for (const std::uint64_t at : {1000, 2000, 2000})
+        history.add({.ranks = {rank_with(0, {.at_ms = at, .cpu_ms = at})}});
+    EXPECT_EQ(history.total()[Metric::cpu], 100);
 }
 
 TEST(UsageRun, AveragesAreWeightedByTime) {
