@@ -9,9 +9,10 @@ from support import tools
 from support.recordings import Compressor, Line, lines_of, text_of
 from workload import RANKS, Job, Site, mpirun, start_job
 
-SECONDS = 12
+SECONDS = 10
 REFRESH = "0.1"
 OUR_LEVEL = 6
+RESOURCES = ("ranks.usage", "ranks.process.rss_bytes", "hosts")
 
 
 def record(job: Job, name: str) -> Path:
@@ -41,12 +42,12 @@ def dump_bytes(job: Job, recording: Path) -> int:
 def without_resources(lines: list[Line]) -> Iterator[Line]:
     fields: list[str] = []
     for line in lines:
-        if line["type"] == "full":
+        if line.get("type") == "full":
             fields = []
             line["ranks"] = [{**rank, "usage": None} for rank in line["ranks"]]
         fields += line.get("fields", [])
         for kind in ("set", "add"):
-            if kept := [e for e in line.pop(kind, []) if not fields[e[0]].startswith("ranks.usage")]:
+            if kept := [e for e in line.pop(kind, []) if not fields[e[0]].startswith(RESOURCES)]:
                 line[kind] = kept
         yield line
 
@@ -71,7 +72,7 @@ def measure(site: Site) -> Iterator[Figure]:
     yield smaller("recording of an unchanged job", still, recording)
     lines = list(without_resources(lines_of(recording)))
     added = lines[2:]  # All that follows the header and the first full snapshot.
-    samples = sum(line["type"] in ("full", "change") for line in added)
+    samples = sum(line.get("type") in ("full", None) for line in added)
     compressor = Compressor(OUR_LEVEL)
     size = sum(len(compressor.frame(text_of(line))) for line in added)
     yield amount("an unchanged sample, besides resources", size / samples, "B", under=100)

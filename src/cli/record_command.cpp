@@ -122,7 +122,7 @@ Result<int> run_record(EventLoop& loop, const Options& options) {
         due = std::max(due + options.refresh, Clock::now());
         loop.run_until([] { return false; }, std::min(due, until));
         if (due > until || loop.stopped()) break;
-        snapshot = session.look(patience, extras);
+        if (auto next = session.look(patience, extras); !loop.stopped()) snapshot = std::move(next);
     }
     RANKTOP_TRY(recorder.close());
     return done(print_outcome(recorder, snapshot->ended, plan, options));

@@ -39,9 +39,9 @@ template <typename Value>
 bool add_to(Value& value, JsonValue amount) {
     if constexpr (is_a<Value, std::optional>) {
         return value && add_to(*value, amount);
-    } else if constexpr (std::same_as<Value, std::uint64_t>) {
+    } else if constexpr (std::same_as<Value, std::uint64_t> || std::same_as<Value, double>) {
         const auto step = amount.integer();
-        value += static_cast<std::uint64_t>(step.value_or(0));
+        value += static_cast<Value>(step.value_or(0));
         return step.has_value();
     }
     return false;

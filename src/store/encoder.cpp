@@ -1,6 +1,7 @@
 #include "store/encoder.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "store/lines.hpp"
 #include "store/value_writer.hpp"
@@ -9,8 +10,8 @@ namespace ranktop::store {
 namespace {
 
 constexpr std::size_t most_table_growth = std::size_t{16} << 20;
-/// Beyond this, JSON numbers are not exact everywhere.
-constexpr std::int64_t largest_step = std::int64_t{1} << 53;
+/// Up to this, whole numbers and their differences are exact for every reader of JSON.
+constexpr double largest_exact = 0x1p52;
 
 /// The new values of one field, for the ranks or hosts at some positions.
 struct Column {
@@ -124,7 +125,7 @@ private:
                     compare(field.child(index, member_names<Value>[index]), old_member, new_member);
                 },
                 before, after);
-        } else if constexpr (std::same_as<Value, std::uint64_t>) {
+        } else if constexpr (std::same_as<Value, std::uint64_t> || std::same_as<Value, double>) {
             if (before != after) step(field, before, after);
         } else if (before != after) {
             set(field, after);
@@ -138,9 +139,16 @@ private:
         touch(field).sets.add(position_, json.text());
     }
 
-    void step(Field& field, std::uint64_t before, std::uint64_t after) {
-        if (std::max(before, after) >= largest_step) return set(field, after);
-        touch(field).adds.add(position_, std::to_string(static_cast<std::int64_t>(after - before)));
+    /// Counters and countdowns take much the same steps on all ranks, whatever their values.
+    template <typename Number>
+    void step(Field& field, Number before, Number after) {
+        const auto is_exact = [](double number) {
+            return std::abs(number) < largest_exact && number == std::floor(number);
+        };
+        if (!is_exact(static_cast<double>(before)) || !is_exact(static_cast<double>(after)))
+            return set(field, after);
+        touch(field).adds.add(
+            position_, std::to_string(static_cast<std::int64_t>(after) - static_cast<std::int64_t>(before)));
     }
 
     Field& touch(Field& field) {

@@ -42,7 +42,7 @@ int count_in(JsonValue value, int most) {
 }  // namespace
 
 LineType type_of(JsonValue line) {
-    const auto found = std::ranges::find(type_names, line["type"].string().value_or(""));
+    const auto found = std::ranges::find(type_names, line["type"].string().value_or("change"));
     return static_cast<LineType>(found - type_names.begin());
 }
 
@@ -84,7 +84,8 @@ void open_sample_line(JsonWriter& json, std::span<const Moment> segment) {
     if (before == nullptr) {
         open_line(json, LineType::full).key("version").value(format_version);
     } else {
-        open_line(json, LineType::change).key("n").value(segment.size() - 1);
+        // Naming the type would add a third to the line of a job that stands still.
+        json.open_object().key("n").value(segment.size() - 1);
     }
     write_time(json, moment.time);
     if (moment.changed) json.key("changed").value(true);

@@ -24,7 +24,7 @@ def start_ranks(host, count=3):
 
 
 def samples(path):
-    return [line for line in lines_of(path) if line["type"] in ("full", "change")]
+    return [line for line in lines_of(path) if line.get("type") in ("full", None)]
 
 
 def start_recorder(host, path, *flags):
@@ -132,7 +132,7 @@ def test_damage_is_reported_and_the_rest_is_read(here, night):
     data = bytearray(path.read_bytes())
     data[100:104] = b"oops"
     (here.folder / "damaged").write_bytes(data)
-    second_full = [n for n, line in enumerate(samples(path)) if line["type"] == "full"][1]
+    second_full = [n for n, line in enumerate(samples(path)) if line.get("type") == "full"][1]
     outcome = here.ranktop("summarize", "damaged", "--format", "json").checked()
     assert json.loads(outcome.stdout)["event_count"] == len(samples(path)) - second_full
     assert "damaged at byte" in outcome.stderr
@@ -189,6 +189,25 @@ def test_a_job_on_two_hosts_is_recorded_until_the_disk_is_full(lab):
     assert "No space left on device" in recorder.stderr
     outcome = login.ranktop("once", "--from", "/dev/shm/job.zst", "--format", "json").checked()
     assert (jobs.found(json.loads(outcome.stdout)), outcome.stderr) == (places, "")
+
+
+def test_a_slurm_job_is_followed_from_step_to_step(lab):
+    login = lab.on("login")
+    step = f"srun {tools.python()} {login.targets / 'placed_rank.py'} SLURM_PROCID"
+    job = jobs.submit(login, f"{step}\n{step}", "-N1")
+    path = login.folder / "job.zst"
+    jobs.batch_places(login, job, 1)
+    recorder = start_recorder(login, path, "--slurm-job", job)
+
+    def steps():
+        return {line["job"]["slurm_job"] for line in samples(path) if "job" in line}
+
+    wait_until(lambda: f"{job}.0" in steps(), "the first step")
+    login.run("scancel", f"{job}.0").checked()
+    wait_until(lambda: len(steps()) == 2, lambda: f"the second step, after {steps()}: {recorder}")
+    login.run("scancel", job).checked()
+    assert recorder.wait() == 0, recorder
+    assert login.json("summarize", path)["ended"]
 
 
 @pytest.fixture

@@ -99,7 +99,7 @@ def change_lines(size: int, moving: int, hung: int = 0, culprit: int = 0) -> Ite
     ]
     fields = ["ranks.process.threads.0.stack", "ranks.still_ms", "ranks.process.threads.0.wait"]
     for n in range(1, moving + hung + 1):
-        line: Line = {"type": "change", "n": n, "time": START + n, "set": [], "add": [[3, everyone, 1000]]}
+        line: Line = {"n": n, "time": START + n, "set": [], "add": [[3, everyone, 1000]]}
         if n == 1:
             line["fields"] = fields + [f"ranks.usage.{name}" for name in counters]
         if n <= moving:
