@@ -9,7 +9,7 @@ _PACKAGE = os.path.dirname(os.path.realpath(__file__))
 
 
 def find(variable: str, names: tuple[str, ...], below: tuple[str, ...]) -> str:
-    """What `variable` names; else the first such file nearby; else the first name, for the system to search."""
+    """What `variable` names; else such a file nearby; else the first name, for the system to search."""
     if named := os.environ.get(variable):
         return named
     folders = [_PACKAGE, *(os.path.join(_PACKAGE, folder) for folder in below)]

@@ -120,7 +120,7 @@ Result<int> run_env(const Options& options) {
     RANKTOP_LET(hostfile, options.typed.text("--write-hostfile"));
     const auto environment = Environment::of_this_process();
     dist::Sourced<Hosts> listed;
-    if (options.typed.has("--hostfile")) listed = {options.selection.hosts, "--hostfile"};
+    if (options.typed.has("--hostfile")) listed = {dist::each_once(options.selection.hosts), "--hostfile"};
     RANKTOP_LET(place, dist::read_own_place(environment, listed));
     RANKTOP_LET(devices, dist::read_devices(environment));
 

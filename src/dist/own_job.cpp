@@ -85,6 +85,8 @@ Result<bool> OwnJob::learn_hosts(Duration patience) {
     RANKTOP_LET(known, place());
     // Waiting is a poor way to confirm what all signs point to.
     if (!known.needs_meeting() || !known.launcher_in_sight || known.fills_its_hosts()) return true;
+    // torchrun and its kin count the nodes themselves, and their hosts often share no folder.
+    if (known.launcher->carries == launch::Carries::no_mpi) return true;
     if (const std::scoped_lock lock(facts_mutex_); std::exchange(has_tried_to_meet_, true)) return false;
     auto attendance =
         meet(Environment::of_this_process(), known, known.host, "hosts", Clock::now() + patience);

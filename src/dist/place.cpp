@@ -15,15 +15,6 @@ namespace {
 /// Beyond this, a file per rank would burden the file system that the meeting uses.
 constexpr int max_ranks_that_meet_needlessly = 4096;
 
-Hosts each_once(std::span<const std::string> names) {
-    Hosts hosts;
-    std::unordered_set<std::string> seen;
-    for (const auto& name : names) {
-        if (seen.insert(name).second) hosts.push_back(name);
-    }
-    return hosts;
-}
-
 Result<Sourced<Hosts>> read_host_list(const Environment& variables, std::string_view name) {
     const auto list = name.empty() ? std::nullopt : variables.get(name);
     if (!list) return Sourced<Hosts>{};
@@ -36,7 +27,7 @@ Result<Sourced<Hosts>> read_host_list(const Environment& variables, std::string_
 
 /// Schedulers often leave their file on the first host only.
 Result<Sourced<Hosts>> unless_absent(Result<Hosts> hosts, std::string_view name) {
-    if (hosts) return Sourced<Hosts>{std::move(*hosts), std::string(name)};
+    if (hosts) return Sourced<Hosts>{each_once(*hosts), std::string(name)};
     if (hosts.error().code == ENOENT) return Sourced<Hosts>{};
     return std::unexpected(hosts.error());
 }
@@ -116,8 +107,18 @@ void assume_blocks(Place& place) {
 
 }  // namespace
 
+Hosts each_once(std::span<const std::string> names) {
+    Hosts hosts;
+    std::unordered_set<std::string_view> seen;
+    for (const std::string_view name : names) {
+        const auto host = name.substr(name.find('@') + 1);
+        if (seen.insert(host).second) hosts.emplace_back(host);
+    }
+    return hosts;
+}
+
 bool Place::needs_meeting() const {
-    if (hosts.is_certain() || job.empty() || !size || launcher->carries == launch::Carries::no_mpi)
+    if (hosts.is_certain() || job.empty() || !size || launcher->starter == launch::Starter::script)
         return false;
     return !hosts || (launcher_in_sight && *size <= max_ranks_that_meet_needlessly);
 }

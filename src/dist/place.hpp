@@ -33,6 +33,9 @@ Result<Place> read_place(const Environment& environment, Position position, std:
 /// The place of this process.
 Result<Place> read_own_place(const Environment& environment, Sourced<Hosts> listed = {});
 
+/// Drops repeats, and the user of `user@host`.
+Hosts each_once(std::span<const std::string> names);
+
 /// As the kernel has it, in lower case. No name server is asked.
 std::string own_host_name();
 

@@ -117,6 +117,12 @@ Launchers present_launchers(const Environment& variables, const Ancestry& ancest
         if (launch::is_present(launcher, variables) && std::ranges::none_of(present, explained))
             present.push_back(&launcher);
     }
+    // On Cray systems these two set some of PALS's variables beside their own.
+    for (const auto* own : {launcher_named("srun"), launcher_named("flux")}) {
+        if (std::ranges::count(present, own) > 0 &&
+            variables.get("PALS_RANKID") == variables.get(own->rank[0]))
+            std::erase(present, launcher_named("pals"));
+    }
     // Outside a pod, a RANK below LOCAL_RANK is somebody's way to choose a device.
     if (variables.has("RANK") && !variables.has("NODE_RANK"))
         std::ranges::replace(present, launcher_named("lightning"), launcher_named("env"));

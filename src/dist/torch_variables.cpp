@@ -45,7 +45,7 @@ std::string master_address(const Environment& environment, const Place& place,
     // A workstation's name often does not resolve.
     if (place.is_on_one_host()) return "127.0.0.1";
     if (met) return met->host_of_rank.front();
-    if (place.hosts) return place.hosts->front().substr(place.hosts->front().find('@') + 1);
+    if (place.hosts) return place.hosts->front();
     warning =
         "nothing tells on which host rank 0 is, so MASTER_ADDR is 127.0.0.1; set it if the job has other "
         "hosts";

@@ -8,6 +8,7 @@ from support import faults, tools
 from support.dist import launch, standard_abi_library
 from support.lab import NODES
 from support.needs import require_program
+from support.waiting import wait_until
 
 ONE_EACH = dict.fromkeys(NODES, 1)
 # All hosts of the lab share a few CPUs with whatever else runs, which makes their links differ.
@@ -80,16 +81,22 @@ def test_a_host_that_is_cut_off_is_named_even_if_it_is_rank_0s(lab, mpi, host):
     assert report["faults"][0]["ranks"] == str(NODES.index(host))
 
 
-def test_a_cut_between_two_hosts_is_blamed_on_their_link(lab):
+@pytest.mark.parametrize(("mpi", "timeout"), [("openmpi4", 12), ("mpich", 4)])
+def test_a_cut_between_two_hosts_is_blamed_on_both(lab, mpi, timeout):
+    """Open MPI connects on first use, and so measures the other links. MPICH hangs in MPI_Init."""
     login = lab.on("login")
     for host, peer in (("node02", "10.77.0.13"), ("node03", "10.77.0.12")):
         nowhere = f"ip neighbour replace {peer} lladdr 02:00:00:00:00:01 dev eth0"
         as_root_until_the_end(lab, host, nowhere, f"ip neighbour del {peer} dev eth0")
-    report = report_of(
-        login.start(*launch("openmpi4", ONE_EACH), *check(login, *TOLERANT, "--timeout", "12"))
-    )
-    assert blamed(report) == [("silent", ["node02", "node03"])]
-    assert [link["state"] for link in report["links"]] == ["ok", "ok", "silent"]
+    job = login.start(*launch(mpi, ONE_EACH), *check(login, *TOLERANT, "--timeout", timeout))
+    assert blamed(report_of(job)) == [("silent", ["node02", "node03"])]
+
+
+def test_a_missing_route_is_told_before_mpi_ends_the_job(lab):
+    login, route = lab.on("login"), "blackhole 10.77.0.13"
+    as_root_until_the_end(lab, "node02", f"ip route add {route}", f"ip route del {route}")
+    job = login.start("srun", "-N3", "--mpi=pmi2", *check(login))
+    wait_until(lambda: "node02 cannot reach node03" in job.stderr, lambda: f"a complaint from {job}")
 
 
 def test_a_rank_that_never_starts_is_named(lab):

@@ -54,8 +54,8 @@ def test_mpi_ranks_learn_their_hosts_and_leave_nothing_behind(lab, mpi):
     login = lab.on("login")
     before = set(login.folder.iterdir())
     # Twice in one launch, so that the second meeting must not take the first one's answer.
-    script = f"{login.program} exec -- true && {login.program} exec -- true && exec {login.program} env --format json"
-    job = by_rank(login.output(*launch(mpi, UNEVEN), "sh", "-c", script))
+    script = "$0 exec -- true && $0 exec -- true && exec $0 env --format json"
+    job = by_rank(login.output(*launch(mpi, UNEVEN), "sh", "-c", script, login.program))
     assert places(job) == [("node03", 0, 1, 0), ("node01", 0, 2, 1), ("node01", 1, 2, 1)]
     for rank in job:
         assert (rank["hosts"], rank["num_nodes"], rank["assumed"]) == (["node03", "node01"], 2, [])
@@ -81,7 +81,8 @@ def test_srun_with_cyclic_ranks(lab):
 def test_a_batch_script_and_mpirun_inside_it(lab):
     login = lab.on("login")
     mpirun = shlex.join(map(str, tools.mpi("openmpi4").command(4, login.program, "env", "--format", "json")))
-    script = f"#!/bin/sh\n{login.program} env --format json --write-hostfile hosts >script\n{mpirun} >ranks\ntouch end"
+    env = f"{login.program} env --format json --write-hostfile hosts"
+    script = f"#!/bin/sh\n{env} >script\n{mpirun} >ranks\ntouch end"
     login.output("sbatch", "-N3", "-n4", login.write("batch.sh", script))
     login.output("sh", "-c", "until [ -e end ]; do sleep 0.05; done")
     (alone,) = by_rank((login.folder / "script").read_text())
@@ -154,13 +155,13 @@ def test_exec_becomes_the_command(here):
 
 def test_shell_exports_hold_any_text(here):
     hostile = "a b'; touch $(echo made)"
-    script = f'exports=$({here.program} env --format shell); unset MASTER_ADDR; eval "$exports"; echo "$MASTER_ADDR"'
-    assert here.output("sh", "-c", script, env={"MASTER_ADDR": hostile}) == hostile
+    script = 'exports=$($0 env --format shell); unset MASTER_ADDR; eval "$exports"; echo "$MASTER_ADDR"'
+    assert here.output("sh", "-c", script, here.program, env={"MASTER_ADDR": hostile}) == hostile
     assert list(here.folder.iterdir()) == []
 
 
 def test_a_hostfile_is_written_through_links(here):
-    (here.folder / "nodes").write_bytes(b"\xef\xbb\xbf# all\r\nb slots=2\r\nb\r\na:4\r\n")
+    (here.folder / "nodes").write_bytes(b"\xef\xbb\xbf# all\r\nb slots=2\r\nme@b\r\na:4\r\n")
     (here.folder / "link").symlink_to("hosts")
     place = here.json("env", "--write-hostfile", "link", env={"PBS_JOBID": "7.pbs", "PBS_NODEFILE": "nodes"})
     assert (place["scheduler"], place["num_nodes"], (here.folder / "hosts").read_text()) == (

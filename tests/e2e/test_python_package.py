@@ -80,7 +80,8 @@ def test_every_function_alone_on_every_python(here, version):
         info = dist.get_dist_info()
         assert (len(info), info["DEVICE_ID"], info["DISTRIBUTED_BACKEND"]) == (19, "cpu:0", "gloo")
         assert dist.print_dist_setup().endswith("][device=cpu][node=0/0][local_rank=0/0][rank=0/0]")
-        assert (dist.barrier(), dist.broadcast([1]), dist.all_reduce(2.5), dist.cleanup()) == (None, [1], 2.5, None)
+        assert (dist.broadcast([1]), dist.all_reduce(2.5)) == ([1], 2.5)
+        assert dist.barrier() is dist.cleanup() is None
         assert dist.setup_mlflow() is None
         dist.seed_everything(-1)
         assert os.environ["PYTHONHASHSEED"] == "4294967295"
@@ -105,13 +106,15 @@ def test_variables_arguments_and_their_errors(here):
         assert [dist.get_machine(name) for name in ("login01", "frontier00012")] == ["login01", "Frontier"]
         assert (dist.get_torch_device(), dist.get_torch_device_type("xpu")) == ("cuda:1", "xpu")
         info = dist.get_dist_info()
-        assert [info[key] for key in ("DEVICE_ID", "HOSTS", "SCHEDULER")] == ["cuda:1", "['a', 'b']", "PBS"]
+        assert [info["DEVICE_ID"], info["HOSTS"], info["SCHEDULER"]] == ["cuda:1", "['a', 'b']", "PBS"]
         assert dist.get_torch_backend() == "nccl"
         names = ("full-shard", "shard-grad-op", "no-shard", "hybrid-shard")
         assert [dist.resolve_fsdp_strategy(name) for name in names] == [True, False, None, 12]
 
-        os.environ.update(SLURM_JOB_ID="1", SLURM_JOB_NODELIST="nodeA,nodeB[001,003],nodeC", TORCH_DEVICE="tpu")
-        assert dist.get_hostfile_with_fallback().read_text().split() == ["nodeA", "nodeB001", "nodeB003", "nodeC"]
+        os.environ.update(SLURM_JOB_ID="1", SLURM_JOB_NODELIST="nodeA,nodeB[001,003],nodeC")
+        os.environ.update(TORCH_DEVICE="tpu")
+        hostfile = dist.get_hostfile_with_fallback()
+        assert hostfile.read_text().split() == ["nodeA", "nodeB001", "nodeB003", "nodeC"]
         assert (dist.get_num_nodes(), dist.get_num_nodes("nodes")) == (4, 2)
         assert dist.get_torch_device_type() != "tpu"
 
@@ -126,6 +129,36 @@ def test_variables_arguments_and_their_errors(here):
         assert "PALS_RANKID is 24" in refusal(ranktop.RanktopError, dist.get_rank)
     """
     assert "TORCH_DEVICE='tpu' is ignored" in run_python(here, code).stderr
+
+
+def test_accelerators_with_a_made_up_torch(here):
+    code = """
+        from types import SimpleNamespace as Made
+        from unittest.mock import MagicMock
+
+        torch = sys.modules["torch"] = MagicMock()
+        sys.modules["torch.distributed"] = torch.distributed
+        os.environ.update(PALS_RANKID="23", PALS_LOCAL_RANKID="11", PMI_SIZE="24")
+        torch.cuda.device_count.return_value, torch.xpu.device_count.return_value = 1, 12
+        assert (dist.get_torch_device(), dist.get_torch_backend()) == ("cuda", "nccl")
+        assert dist.get_dist_info()["DEVICE_ID"] == "cuda:0"
+        torch.cuda.is_available.return_value = False
+        assert (dist.get_torch_backend(), dist.get_gpus_per_node(), dist.setup_torch()) == ("xccl", 12, 23)
+        torch.xpu.set_device.assert_called_once_with(11)
+        torch.distributed.is_backend_available.return_value = False
+        assert dist.get_torch_backend() == "ccl"
+
+        world = torch.distributed.group.WORLD = Made(bound_device_id="xpu:11")
+        torch.distributed.device_mesh.init_device_mesh = lambda *_, **__: [world.bound_device_id]
+        assert (dist.init_device_mesh_safe("xpu", (24,)), world.bound_device_id) == ([None], "xpu:11")
+        assert dist.init_device_mesh_safe("cuda", (24,)) == ["xpu:11"]
+
+        os.environ.update(PALS_RANKID="0")
+        sys.modules["wandb"] = Made(run=Made(name="trial", url="link"))
+        dist.cleanup()
+        torch.distributed.destroy_process_group.assert_called_once_with()
+    """
+    assert "wandb run trial: link" in run_python(here, code).stderr
 
 
 def test_asking_for_a_place_loads_neither_torch_nor_mpi(lab):
@@ -178,7 +211,8 @@ def test_mlflow_gets_a_run_from_rank_0(here):
         mlflow.end_run()
         stored = mlflow.MlflowClient("file://" + os.path.abspath("out/mlruns")).get_run(run.info.run_id)
         print(json.dumps(stored.data.params))
-        assert (mlflow.get_experiment(run.info.experiment_id).name, stored.info.run_name) == ("from file", "trial")
+        assert mlflow.get_experiment(run.info.experiment_id).name == "from file"
+        assert stored.info.run_name == "trial"
         assert "OTHER_SECRET" not in os.environ
         mlflow.set_tracking_uri("nonsense://store")
         assert dist.setup_mlflow("named") is None

@@ -33,7 +33,7 @@ def package(host: Host) -> Path:
 
 
 def library_user(host: Host) -> Path:
-    """Installs the library, and builds tests/targets/library_user against that. Gives the folder of its programs."""
+    """The folder of the programs of tests/targets/library_user, built against an installed library."""
     folder = _shared_folder(host) / "library"
     build, cmake = folder / "build", require_program("cmake")
     if not (build / "collectives").exists():

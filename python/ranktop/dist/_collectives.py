@@ -70,7 +70,7 @@ def _channel(choice: str | None) -> Channel:
 
 
 def _pickled(obj: Any) -> bytes:
-    """An object that cannot be pickled gives nothing, so that all ranks fail together and none is left waiting."""
+    """Empty for what cannot be pickled, so that all ranks fail together and none is left waiting."""
     import pickle
 
     try:
@@ -154,8 +154,8 @@ def broadcast(obj: T, root: int = 0) -> T:
 def all_reduce(obj: Any, op: Any = None, implementation: str | None = None) -> Any:
     """Combines the objects of all ranks, by default into their sum. `obj` is left as it is.
 
-    `op` is one of mpi4py's operations or of torch's, the name of one, or a function of two objects. Arrays and
-    tensors are combined element by element, and anything else as Python's operators do.
+    `op` is one of mpi4py's operations or of torch's, the name of one, or a function of two objects.
+    Arrays and tensors are combined element by element, and anything else as Python's operators do.
     """
     choice = _choice(implementation, ("mpi", "torch", "pytorch", "pt"))
     name, combine = operation_of(op)

@@ -32,8 +32,8 @@ def setup_mlflow(
 ) -> Any:
     """On rank 0, starts a run and logs `config` and the job's facts as its parameters. Gives the run.
 
-    Gives None on other ranks, and with a warning if MLflow is missing or fails. `outdir` holds the store if no
-    tracking URI is set. Other keywords go to `mlflow.start_run`.
+    Gives None on other ranks, and with a warning if MLflow is missing or fails. `outdir` holds the store if
+    no tracking URI is set. Other keywords go to `mlflow.start_run`.
     """
     if _ranks.get_rank() != 0:
         return None

@@ -33,6 +33,8 @@ def get_rank() -> int:
 
 def get_local_rank() -> int:
     """Its number among the ranks on its host."""
+    if _is_spawned():
+        return get_rank() % (_core.number("accelerators_per_node") or get_world_size_in_use())
     local_rank = _core.number("local_rank")
     if local_rank is None:
         learn_hosts()

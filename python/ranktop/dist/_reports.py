@@ -66,7 +66,6 @@ def print_dist_setup(hostfile: str | os.PathLike[str] | None = None, display: bo
     if display:
         _log.info(line)
     if _ranks.get_rank() == 0:
-        _log.info(
-            f"Using [{get_world_size()} / {_room_on(_ranks.get_num_nodes(hostfile))}] available {kind} devices"
-        )
+        room = _room_on(_ranks.get_num_nodes(hostfile))
+        _log.info(f"Using [{get_world_size()} / {room}] available {kind} devices")
     return line

@@ -44,7 +44,7 @@ def setup_torch(
     device_id: int | None = None,
     **parallelism: Any,
 ) -> int:
-    """Picks this rank's device, exports torchrun's variables and starts the process group. Gives the rank.
+    """Picks the device, exports torchrun's variables and starts the process group. Gives the rank.
 
     `port` counts unless MASTER_PORT is set. `timeout` is in seconds; its default is TORCH_DDP_TIMEOUT or 3600.
     With `seed`, each rank is seeded with seed * (rank + 1) * (local rank + 1). Keywords such as

@@ -11,6 +11,7 @@
 #include <fmt/core.h>
 
 #include "dist/check/arithmetic.hpp"
+#include "dist/check/inquest.hpp"
 #include "dist/check/measure.hpp"
 #include "dist/mpi/loading.hpp"
 #include "model/host_list.hpp"
@@ -282,6 +283,11 @@ Result<int> check_job(const Environment& environment, const Place& place, const 
     watchdog->update(
         [&](Progress& progress) { progress.report = {place.size.value, mpi->version(), mpi->path()}; });
 
+    // Where there is no route, MPI libraries end the job before anything could be reported.
+    if (const auto hosts = find_cut_off_hosts(environment, place); !hosts.empty()) {
+        settings.complain({fmt::format("{} cannot reach {} by TCP", place.host, compress_hosts(hosts)),
+                           "if MPI fails, look at the network between them"});
+    }
     RANKTOP_LET(world, join_world(*mpi, place));
     RANKTOP_TRY(check_mpi(*mpi, mpi->return_errors(), "MPI_Comm_set_errhandler"));
     watchdog->update([&](Progress& progress) { progress.report.world_size = world.size; });

@@ -20,6 +20,8 @@ using namespace std::chrono_literals;
 
 /// So many hosts are tried by each that might have to report in rank 0's place.
 constexpr std::size_t max_deputies = 8;
+/// With more, not every host tries every other.
+constexpr std::size_t max_hosts_in_full_mesh = 64;
 
 /// Gives no descriptor where the attempt says nothing of the host, as when its name does not resolve.
 Fd start_connecting(const std::string& host, int port, bool& unreachable) {
@@ -55,10 +57,23 @@ Hosts find_unreachable(std::span<const std::string> hosts, const std::string& ow
     return unreachable;
 }
 
-Hosts ranks_at_meeting(const Environment& environment, const Place& place) {
+Hosts ranks_at_meeting(const Environment& environment, const Place& place, const char* purpose,
+                       Duration patience) {
     if (place.job.empty() || !place.size) return {};
-    const auto deadline = Clock::now() + (*place.rank == 0 ? 2s : 3s);
-    return meet(environment, place, place.host, "inquest", deadline).value_or(Attendance{}).host_of_rank;
+    return meet(environment, place, place.host, purpose, Clock::now() + patience)
+        .value_or(Attendance{})
+        .host_of_rank;
+}
+
+/// A firewall hides all hosts alike, so only some being out of reach means anything.
+bool are_only_some(const Hosts& unreachable, const Hosts& hosts) {
+    return !unreachable.empty() && unreachable.size() + 1 < hosts.size();
+}
+
+Hosts some_unreachable(const Hosts& hosts, const Place& place) {
+    if (place.local_rank.value != 0 || hosts.size() > max_hosts_in_full_mesh) return {};
+    auto unreachable = find_unreachable(hosts, place.host, port_of_job(place));
+    return are_only_some(unreachable, hosts) ? unreachable : Hosts{};
 }
 
 void add_hosts(std::span<const std::string> names, Hosts& hosts) {
@@ -67,6 +82,23 @@ void add_hosts(std::span<const std::string> names, Hosts& hosts) {
     for (const auto& name : names) {
         if (known.insert(short_host_name(name)).second) hosts.push_back(name);
     }
+}
+
+/// Tries the other hosts, and decides who reports: rank 0, or the first host that others can reach in place
+/// of those before it.
+void try_hosts(const Place& place, Evidence& evidence) {
+    const auto& order = place.hosts.is_certain() ? *place.hosts : evidence.hosts;
+    const std::span before(order.begin(),
+                           std::ranges::find(order, short_host_name(place.host), short_host_name));
+    const bool may_report = !before.empty() && before.size() <= max_deputies;
+    const bool tries =
+        place.local_rank.value == 0 && (may_report || evidence.hosts.size() <= max_hosts_in_full_mesh);
+    if (*place.rank != 0 && !tries) return;
+    evidence.unreachable = find_unreachable(evidence.hosts, place.host, port_of_job(place));
+    const auto is_unreachable = [&](const std::string& host) {
+        return std::ranges::count(evidence.unreachable, short_host_name(host), short_host_name) > 0;
+    };
+    evidence.reports = *place.rank == 0 || (may_report && std::ranges::all_of(before, is_unreachable));
 }
 
 /// With no `ranks`, those of the hosts are meant.
@@ -100,8 +132,16 @@ Hosts hosts_of_unheard(const Evidence& evidence) {
 
 }  // namespace
 
+Hosts find_cut_off_hosts(const Environment& environment, const Place& place) {
+    if (place.hosts.is_certain()) return some_unreachable(*place.hosts, place);
+    if (!place.needs_meeting()) return {};
+    Hosts hosts;
+    add_hosts(ranks_at_meeting(environment, place, "survey", 1s), hosts);
+    return some_unreachable(hosts, place);
+}
+
 Evidence hold_inquest(const Environment& environment, const Place& place, const Hosts& answered) {
-    const Attendance met{ranks_at_meeting(environment, place)};
+    const Attendance met{ranks_at_meeting(environment, place, "inquest", *place.rank == 0 ? 2s : 3s)};
     Evidence evidence{.own_host = place.host, .host_of_rank = answered};
     evidence.host_of_rank.resize(std::max(answered.size(), met.host_of_rank.size()));
     for (std::size_t rank = 0; rank < met.host_of_rank.size(); ++rank) {
@@ -118,17 +158,15 @@ Evidence hold_inquest(const Environment& environment, const Place& place, const 
     evidence.unheard = is_shared ? met.absent() : RankSet();
     if (evidence.unheard.empty()) evidence.unheard = Attendance{answered}.absent();
 
-    const int port = port_of_job(place);
-    evidence.reports = *place.rank == 0;
-    if (!evidence.reports && place.local_rank.value == 0) {
-        // The first host that others can reach reports in place of those before it.
-        const auto& order = place.hosts.is_certain() ? *place.hosts : evidence.hosts;
-        const auto own = std::ranges::find(order, short_host_name(place.host), short_host_name);
-        const std::span before(order.begin(), own);
-        if (before.empty() || before.size() > max_deputies) return evidence;
-        evidence.reports = find_unreachable(before, place.host, port).size() == before.size();
-    }
-    if (evidence.reports) evidence.unreachable = find_unreachable(evidence.hosts, place.host, port);
+    try_hosts(place, evidence);
+
+    // Where rank 0 finds nothing amiss, the hosts that do come to a second meeting.
+    const bool is_puzzled = *place.rank == 0 && is_shared && evidence.hosts.size() > 2 &&
+                            met.absent().empty() && evidence.unreachable.empty();
+    if (is_puzzled || (!evidence.reports && are_only_some(evidence.unreachable, evidence.hosts)))
+        add_hosts(ranks_at_meeting(environment, place, "estranged", is_puzzled ? 2500ms : 1500ms),
+                  evidence.estranged);
+    std::erase(evidence.estranged, place.host);
     return evidence;
 }
 
@@ -138,12 +176,14 @@ std::optional<Fault> blame_silence(const Evidence& evidence) {
     if (!evidence.unreachable.empty() && !reaches_none)
         return silent(evidence, evidence.unreachable, {},
                       "no connection from " + evidence.own_host + " is answered");
+    if (!evidence.estranged.empty())
+        return silent(evidence, evidence.estranged, {}, "some connections between them are not answered");
 
     const auto hosts = evidence.unheard.empty() ? Hosts{} : hosts_of_unheard(evidence);
     const bool hears_none = hosts.size() > 1 && hosts.size() + 1 == evidence.hosts.size() &&
                             std::ranges::count(hosts, evidence.own_host) == 0;
     if (hears_none || (reaches_none && evidence.unheard.empty()))
-        return silent(evidence, {evidence.own_host}, {}, "it reaches none of the other hosts");
+        return silent(evidence, {evidence.own_host}, {}, "it hears from none of the other hosts");
     if (evidence.unheard.empty()) return std::nullopt;
     const auto ranks = (evidence.unheard.size() > 1 ? "ranks " : "rank ") + evidence.unheard.to_string();
     return silent(evidence, hosts, evidence.unheard,

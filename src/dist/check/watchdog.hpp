@@ -16,7 +16,7 @@ struct CheckSettings {
     LinkLimits limits;
     /// Called on one rank, perhaps from another thread.
     std::function<void(const CheckReport&)> publish;
-    /// Called on other hosts if they hear nothing more from that rank.
+    /// For what another rank than that has to say.
     std::function<void(const Error&)> complain;
     int fault_exit_code = 0;
 };

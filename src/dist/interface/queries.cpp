@@ -156,7 +156,7 @@ ranktop_status ranktop_read_hostfile(const char* path, const char** hosts) {
     return guarded([&] {
         const auto found = launch::read_hostfile(path == nullptr ? "" : path);
         if (!found) return refuse(RANKTOP_BAD_INPUT, found.error());
-        *hosts = lend(join(*found, "\n"));
+        *hosts = lend(join(each_once(*found), "\n"));
         return RANKTOP_OK;
     });
 }

@@ -92,11 +92,7 @@ bool HostProcess::communicates() const {
 }
 
 bool HostProcess::is_interactive_shell() const {
-    const auto is_option = [](const std::string& word) {
-        return word.starts_with('-') && !word.contains('c');
-    };
-    return is(launch::Role::wrapper) && program.name.ends_with("sh") && !arguments.empty() &&
-           std::all_of(arguments.begin() + 1, arguments.end(), is_option);
+    return launch::is_interactive_shell(program, arguments);
 }
 
 bool HostProcess::reads_a_pipeline() const {
