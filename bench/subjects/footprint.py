@@ -27,6 +27,8 @@ def measure(site: Site) -> Iterator[Figure]:
     terminal.wait_for(lambda screen: f"0-{RANKS - 1}" in screen and "descend" in screen)
     (viewer,) = (entry.pid for entry in terminal.tree() if entry.name == "ranktop")
     (agent,) = (entry.pid for entry in terminal.tree() if entry.name == "ranktop-agent")
+    terminal.wait_for("HUNG")
+    yield amount("CPU until the first verdict, agent", cpu_seconds(agent), "s", under=1)
 
     before = {pid: cpu_seconds(pid) for pid in (viewer, agent)}
     time.sleep(WATCH_SECONDS)

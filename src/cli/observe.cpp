@@ -6,7 +6,6 @@
 #include <fmt/core.h>
 
 #include "analysis/drift/wording.hpp"
-#include "cli/job_drift.hpp"
 #include "cli/output.hpp"
 
 namespace ranktop::cli {
@@ -62,10 +61,13 @@ std::vector<std::shared_ptr<const Snapshot>> observe(EventLoop& loop, Session& s
     return looks;
 }
 
-void add_drift(Verdict& verdict, Session& session, const Snapshot& last) {
-    const auto hosts = hosts_of(verdict.culprits, last);
-    if (hosts.empty() || last.job.hosts.size() < 2 || verdict.kind == Verdict::Kind::busy) return;
-    auto text = drift::describe_drift(job_drift(session, last, Clock::now() + 500ms), hosts);
+bool wants_drift(const Verdict& verdict, const Snapshot& last) {
+    return !verdict.culprits.empty() && last.job.hosts.size() > 1 && verdict.kind != Verdict::Kind::busy;
+}
+
+void add_drift(Verdict& verdict, const Drift& drift, const Snapshot& last) {
+    if (!wants_drift(verdict, last)) return;
+    auto text = drift::describe_drift(drift, hosts_of(verdict.culprits, last));
     if (!text.empty()) verdict.evidence.push_back(std::move(text));
 }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cli/session.hpp"
+#include "model/probe_report.hpp"
 #include "model/verdict.hpp"
 
 namespace ranktop::cli {
@@ -16,8 +17,11 @@ std::vector<std::shared_ptr<const Snapshot>> observe(EventLoop& loop, Session& s
                                                      const Options& options, Duration window,
                                                      Extras more = {});
 
+/// Whether it could matter how the hosts differ.
+bool wants_drift(const Verdict& verdict, const Snapshot& last);
+
 /// Adds to the evidence how the culprits' hosts differ from the others.
-void add_drift(Verdict& verdict, Session& session, const Snapshot& last);
+void add_drift(Verdict& verdict, const Drift& drift, const Snapshot& last);
 
 /// Each once.
 std::vector<std::string> hosts_of(const RankSet& ranks, const Snapshot& snapshot);

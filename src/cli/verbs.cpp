@@ -2,17 +2,31 @@
 
 namespace ranktop::cli {
 
-// The build lists the files NAME_command.cpp, each of which defines NAME_verb().
-#define RANKTOP_VERB(name) Verb name##_verb();
-#include "verbs.inc"
-#undef RANKTOP_VERB
+// Each is defined by its NAME_command.cpp.
+Verb live_verb();
+Verb once_verb();
+Verb why_verb();
+Verb watch_verb();
+Verb jobs_verb();
+Verb monitor_verb();
+Verb profile_verb();
+Verb record_verb();
+Verb review_verb();
+Verb summarize_verb();
+Verb report_verb();
+Verb cluster_verb();
+Verb probe_verb();
+Verb env_verb();
+Verb exec_verb();
+Verb check_verb();
+Verb run_verb();
+Verb demo_verb();
 
 const std::vector<Verb>& verbs() {
-#define RANKTOP_VERB(name) name##_verb(),
     static const std::vector<Verb> all{
-#include "verbs.inc"  // NOLINT(readability-duplicate-include)
-    };
-#undef RANKTOP_VERB
+        live_verb(),    once_verb(),   why_verb(),    watch_verb(),     jobs_verb(),   monitor_verb(),
+        profile_verb(), record_verb(), review_verb(), summarize_verb(), report_verb(), cluster_verb(),
+        probe_verb(),   env_verb(),    exec_verb(),   check_verb(),     run_verb(),    demo_verb()};
     return all;
 }
 

@@ -10,9 +10,11 @@
 
 #include "base/child_process.hpp"
 #include "base/unicode.hpp"
+#include "cli/job_drift.hpp"
 #include "cli/observe.hpp"
 #include "cli/output.hpp"
 #include "cli/recorder.hpp"
+#include "cli/report_file.hpp"
 #include "model/host_list.hpp"
 #include "view/json/verdict_json.hpp"
 #include "view/text/verdict_text.hpp"
@@ -93,7 +95,8 @@ Result<Alarm> Alarm::from(const Arguments& typed) {
 void Alarm::raise(EventLoop& loop, Session& session, const Options& options, Verdict verdict,
                   Looks looks) const {
     const Snapshot& last = *looks.back();
-    add_drift(verdict, session, last);
+    const auto drift = job_drift(session, last, Clock::now() + options.timeout);
+    add_drift(verdict, drift, last);
     const auto json = verdict_json(verdict, last);
     std::ignore =
         print(options.wants_json() ? json : verdict_text(verdict, detect_text_style(STDOUT_FILENO)));
@@ -109,6 +112,8 @@ void Alarm::raise(EventLoop& loop, Session& session, const Options& options, Ver
     save("RANKTOP_JSON", ".json", [&](const std::string& path) { return save_text(path, json); });
     save("RANKTOP_RECORDING", ".jsonl.zst",
          [&](const std::string& path) { return save_recording(path, looks); });
+    save("RANKTOP_REPORT", ".html",
+         [&](const std::string& path) { return save_report(path, report_page(looks, verdict, &drift)); });
     if (command.empty()) return;
     if (const auto ran = run_hook(loop, command, std::move(facts)); !ran) report(ran.error());
 }

@@ -2,6 +2,7 @@
 
 #include "analysis/judge.hpp"
 #include "cli/command.hpp"
+#include "cli/job_drift.hpp"
 #include "cli/observe.hpp"
 #include "cli/output.hpp"
 #include "cli/replay.hpp"
@@ -38,7 +39,9 @@ Result<int> run_why(EventLoop& loop, const Options& options) {
     if (loop.stopped()) return exit_done;
     if (looks.size() == 1 && looks.back()->ended) return fail("the job ended before it could be read");
     auto verdict = judge(looks);
-    add_drift(verdict, session, *looks.back());
+    if (wants_drift(verdict, *looks.back()))
+        add_drift(verdict, job_drift(session, *looks.back(), Clock::now() + std::chrono::seconds(1)),
+                  *looks.back());
     return print_verdict(verdict, *looks.back(), options);
 }
 
