@@ -207,6 +207,11 @@ void Feed::start_poll() {
 void Feed::end_poll(Result<cluster::Cluster> outcome) {
     // After a suspension, the answer is old and a timeout is not Slurm's fault.
     if (Clock::now() - last_tick_ > Lease::patience) return step_aside();
+    if (lease_ && !lease_->still_held()) {
+        const auto known_ms = state_.attempt.ended_ms;
+        read_files();
+        if (state_.attempt.ended_ms != known_ms) return step_aside();
+    }
     poll_.reset();
     const auto& before = state_.attempt;
     Bulletin bulletin{{.host = state_.host,

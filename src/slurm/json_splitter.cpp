@@ -71,10 +71,10 @@ Result<> JsonSplitter::feed(std::string_view bytes) {
         if (byte == ' ') continue;
         if (byte == '\n') {
             ++line_;
-        } else if (byte == '{' || byte == '[') {
+        } else if (byte == '{' || (byte == '[' && (depth_ > 0 || document_line_ == 0))) {
             open(byte);
         } else if (depth_ == 0) {
-            continue;
+            continue;  // Such as a prompt, whose bracket therefore opens no document but the first.
         } else if (byte == '}' || byte == ']') {
             RANKTOP_TRY(close(byte));
         } else {

@@ -13,6 +13,7 @@ namespace ranktop::slurm {
 namespace {
 
 constexpr int max_tickets = 64;
+constexpr std::size_t max_ticket_bytes = 256;
 /// Hosts' clocks are taken to agree this well. Within it, a ticket's age is judged by watching it.
 constexpr std::time_t max_clock_skew = 60;
 
@@ -20,6 +21,10 @@ constexpr std::time_t max_clock_skew = 60;
 std::string this_machine() {
     const auto boot = read_file("/proc/sys/kernel/random/boot_id", 64).value_or("");
     return boot.empty() ? "" : std::string(trim(boot)) + read_link("/proc/self/ns/pid").value_or("");
+}
+
+Result<Fd> open_ticket(const std::string& path) {
+    return Fd::open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
 }
 
 bool is_gone_or_stopped(std::string_view pid) {
@@ -33,14 +38,18 @@ bool is_gone_or_stopped(std::string_view pid) {
 
 Lease::Lease(std::string path) : path_(std::move(path)), machine_(this_machine()) {}
 
+std::string Lease::signature() const {
+    return fmt::format("{} {}\n", ::getpid(), machine_);
+}
+
 bool Lease::is_abandoned(int number) {
-    const auto file = Fd::open(ticket(number), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+    const auto file = open_ticket(ticket(number));
     if (!file) return file.error().code != ENOENT;
     struct stat status{};
     if (::fstat(file->get(), &status) != 0) return false;
     if (status.st_uid != ::geteuid() || status.st_mtime + max_clock_skew < std::time(nullptr)) return true;
 
-    const auto text = read_all(file->get(), 256).value_or("");
+    const auto text = read_all(file->get(), max_ticket_bytes).value_or("");
     const auto words = split_words(text);
     if (words.size() == 2 && words[1] == machine_ && is_gone_or_stopped(words[0])) return true;
 
@@ -56,7 +65,7 @@ Result<bool> Lease::acquire() {
         if (file) {
             file_ = std::move(*file);
             number_ = number;
-            RANKTOP_TRY(write_all(file_.get(), fmt::format("{} {}\n", ::getpid(), machine_)));
+            RANKTOP_TRY(write_all(file_.get(), signature()));
             return true;
         }
         if (file.error().code != EEXIST) return std::unexpected(file.error());
@@ -73,10 +82,10 @@ void Lease::renew() const {
 }
 
 bool Lease::still_held() const {
-    struct stat ours{};
-    struct stat there{};
-    return file_ && ::fstat(file_.get(), &ours) == 0 && ::stat(ticket(number_).c_str(), &there) == 0 &&
-           ours.st_ino == there.st_ino && ::access(ticket(number_ + 1).c_str(), F_OK) != 0;
+    if (!file_) return false;
+    const auto there = open_ticket(ticket(number_));
+    return there && read_all(there->get(), max_ticket_bytes) == signature() &&
+           ::access(ticket(number_ + 1).c_str(), F_OK) != 0;
 }
 
 void Lease::release() {

@@ -37,6 +37,7 @@ private:
     };
 
     [[nodiscard]] std::string ticket(int number) const { return path_ + '.' + std::to_string(number); }
+    [[nodiscard]] std::string signature() const;
     bool is_abandoned(int number);
 
     std::string path_;

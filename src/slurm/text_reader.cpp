@@ -77,6 +77,9 @@ Result<Record> parse_job(std::string_view record) {
     const auto name = std::min(key + name_key.size(), record.size());
     const auto rest = end_of_job_name(record, name);
     fields.name = record.substr(name, rest - name);
+    if (!fields.het_id.empty())
+        fields.name = fields.name.substr(
+            0, std::min(fields.name.rfind("HetJobIdSet="), fields.name.rfind("PackJobIdSet=")));
     fields.name = fields.name.substr(0, fields.name.find_last_not_of(whitespace) + 1);
 
     std::vector<cluster::Share> shares;

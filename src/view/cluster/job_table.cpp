@@ -120,7 +120,7 @@ void JobTable::shrink() {
     narrow(Column::id, 14);
     narrow(Column::account, 10);
     narrow(Column::user, 10);
-    narrow(Column::where, 20);
+    narrow(Column::where, 24);
     narrow(Column::name, 8);
     for (const auto column : options_.spare) {
         if (excess() > 0) std::erase_if(places_, [&](const Place& place) { return place.column == column; });

@@ -79,7 +79,7 @@ public:
 
     void add_rows(std::span<const NodeUse* const> nodes, std::vector<MapLine>& lines) const;
     void add_dense(std::span<const NodeUse* const> nodes, std::vector<MapLine>& lines) const;
-    [[nodiscard]] Line legend() const;
+    void add_legend(std::vector<MapLine>& lines) const;
 
 private:
     [[nodiscard]] Mode mode_of(const NodeUse& use) const {
@@ -252,16 +252,18 @@ void Painter::add_dense(std::span<const NodeUse* const> nodes, std::vector<MapLi
     }
 }
 
-Line Painter::legend() const {
+void Painter::add_legend(std::vector<MapLine>& lines) const {
     const auto& gpus = scene_.all_gpus;
     const bool of_gpus = gpus.total > 0 && options_.mode != Mode::cpu && options_.mode != Mode::memory;
     const auto any_node = [&](Condition condition) {
         return std::ranges::count(scene_.nodes, condition, &NodeUse::condition) > 0;
     };
-    Line line;
+    lines.emplace_back();
     const auto add = [&](bool present, Cell cell, std::string_view meaning) {
-        if (present)
-            line.add(line.empty() ? "" : "  ").add(cell.mark, cell.style).add(" ").add(meaning, muted);
+        if (!present) return;
+        const auto entry = Line(cell.mark, cell.style).add(" ").add(meaning, muted);
+        if (lines.back().line.width() + 2 + entry.width() > options_.width) lines.emplace_back();
+        lines.back().line.add(lines.back().line.empty() ? "" : "  ").add(entry);
     };
     add(options_.dense, {"1-9", {Ink::good, true}}, of_gpus ? "free GPUs" : "tenths free");
     add(options_.dense, {"+", {Ink::good, true}}, "more");
@@ -269,16 +271,17 @@ Line Painter::legend() const {
     add(true, {marks_.mine, {Ink::odd, true}}, "yours");
     add(true, {marks_.held, {}}, "held");
     add(scene_.suspended > 0, {marks_.suspended, {}}, "suspended");
-    add(gpus.shared > 0, {marks_.shared, {}}, "shared");
-    add(gpus.hidden > 0 || !of_gpus, {marks_.hidden, muted}, "holder not shown");
-    add(gpus.stranded > 0, {marks_.stranded, {Ink::error}}, "stranded");
+    add(of_gpus && gpus.shared > 0, {marks_.shared, {}}, "shared");
+    add(gpus.hidden > 0 || !of_gpus ||
+            std::ranges::any_of(scene_.nodes, [](const NodeUse& use) { return use.gpus.empty(); }),
+        {marks_.hidden, muted}, "holder not shown");
+    add(of_gpus && gpus.stranded > 0, {marks_.stranded, {Ink::error}}, "stranded");
     add(gpus.unknown > 0, {marks_.unknown, muted}, "unknown");
     for (const auto condition :
          {Condition::reserved, Condition::maintenance, Condition::drained, Condition::down}) {
         add(any_node(condition) || (condition == Condition::drained && any_node(Condition::draining)),
             closed_cell(condition, marks_), to_string(condition));
     }
-    return line;
 }
 
 }  // namespace
@@ -294,10 +297,9 @@ Line node_remark(const NodeUse& use, Time now) {
         return Line(fmt::format("{} left", amount(use.free_cpus, "CPU")), {Ink::error});
     if (use.lack == NodeUse::Lack::memory)
         return Line(fmt::format("{} of memory left", memory_text(use.free_memory)), {Ink::error});
-    if (use.coming != nullptr && use.coming->start - now < day)
-        return Line(fmt::format("{} in {}", use.coming->maintenance ? "maintenance" : "reserved",
-                                span_text(use.coming->start - now)),
-                    {Ink::accent});
+    // Maintenance has a banner.
+    if (use.coming != nullptr && !use.coming->maintenance && use.coming->start - now < day)
+        return Line("reserved in " + span_text(use.coming->start - now), {Ink::accent});
     if (use.reserved_cpus > 0) return Line(amount(use.reserved_cpus, "CPU") + " reserved", {Ink::accent});
     if (use.node->state.contains("PLANNED")) return Line("planned for a job", muted);
     return Line(use.node->state.contains("POWERED_DOWN") ? "powered down" : "", muted);
@@ -319,9 +321,7 @@ std::vector<MapLine> node_map(const Scene& scene, const MapOptions& options, con
             painter.add_rows(nodes, lines);
         }
     }
-    if (!scene.nodes.empty() && (options.mode != Mode::info || options.dense)) {
-        for (auto& line : painter.legend().wrap(options.width)) lines.push_back({std::move(line)});
-    }
+    if (!scene.nodes.empty() && (options.mode != Mode::info || options.dense)) painter.add_legend(lines);
     return lines;
 }
 

@@ -207,10 +207,8 @@ std::vector<Line> totals_page(const Scene& scene, Time now, const Glyphs& glyphs
     return lines;
 }
 
-Line job_line(const JobRow& row, const Scene& scene, Time now, const Glyphs& glyphs) {
-    const auto& job = *row.job;
+Line job_line(const Job& job, bool opens, Time now, const Glyphs& glyphs) {
     if (job.phase != Phase::pending) {
-        const bool opens = job.phase == Phase::running && scene.is_mine(job) && row.folded.empty();
         return join_lines(
             std::array{Line(job.id, strong), Line(opens ? "Enter shows its ranks" : "", {Ink::accent}),
                        Line(gpus_text(job)), Line(amount(job.cpus, "CPU")), Line(job.partition),

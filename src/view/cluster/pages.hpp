@@ -15,7 +15,7 @@ std::vector<Line> job_page(const Job& job, const Scene& scene, Time now);
 std::vector<Line> node_page(const NodeUse& use, const Scene& scene, Time now);
 std::vector<Line> totals_page(const Scene& scene, Time now, const Glyphs& glyphs);
 
-/// The selected job in one line.
-Line job_line(const JobRow& row, const Scene& scene, Time now, const Glyphs& glyphs);
+/// The selected job in one line. `opens` is whether Enter shows its ranks.
+Line job_line(const Job& job, bool opens, Time now, const Glyphs& glyphs);
 
 }  // namespace ranktop::cluster

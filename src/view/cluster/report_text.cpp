@@ -81,7 +81,8 @@ void add_jobs(const Report& report, Time now, const Glyphs& glyphs, Page& page) 
                            gpus, memory, used, left,    start,     where};
         options.spare = {partition, account, priority, memory, used};
     }
-    const auto rows = fold_arrays(report.jobs, {settings.unfolded});
+    auto rows = fold_arrays(report.jobs, {settings.unfolded});
+    for (auto& row : rows) row.foldable = !row.folded.empty();
     const JobTable table(report.scene, std::move(options), {rows}, glyphs);
     page.add(table.headings());
     for (const auto& row : rows) page.add(table.line(row));

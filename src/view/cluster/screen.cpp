@@ -10,7 +10,7 @@
 namespace ranktop::cluster {
 namespace {
 
-constexpr int least_width_side_by_side = 140;
+constexpr int least_width_side_by_side = 160;
 
 Line tab(std::string_view name, bool chosen) {
     return Line(" " + std::string(name) + " ", chosen ? Style{Ink::selected} : muted);
@@ -38,6 +38,11 @@ void Screen::show(FeedState state) {
 const Job* Screen::selected_job() const {
     const auto* row = jobs_.selected();
     return row == nullptr ? nullptr : row->job;
+}
+
+bool Screen::has_live_ranks(const JobRow& row) const {
+    return row.folded.empty() && row.job->phase == Phase::running && scene_->is_mine(*row.job) &&
+           state_.role != FeedState::Role::files;
 }
 
 void Screen::add_button(Line& line, int y, const Line& label, std::function<Wish()> press) {
@@ -130,7 +135,7 @@ Line Screen::status_line(int width, Time now) const {
     if (!message_.empty()) return Line(" ").add(message_, {Ink::error});
     const auto* row = jobs_.selected();
     if (row == nullptr || page_ != Page::none) return Line().pad_to(width, glyphs_.horizontal, muted);
-    return Line(" ").add(job_line(*row, *scene_, now, glyphs_));
+    return Line(" ").add(job_line(*row->job, has_live_ranks(*row), now, glyphs_));
 }
 
 std::vector<Line> Screen::page_lines(Time now) const {
@@ -192,7 +197,7 @@ void Screen::draw_panes(tui::Grid& grid, tui::Size size, Time now) {
             nodes_focused_ ? Area{1, y, {size.width - 1, size.height}} : Area{0, y, size};
         if (nodes_focused_) prepare(node_area_.size);
     } else if (size.width >= least_width_side_by_side) {
-        const int width = std::clamp(size.width * 2 / 5, 54, 118);
+        const int width = std::clamp(size.width / 3, 60, 118);
         job_area_ = {0, y, {size.width - width - 2, size.height}};
         node_area_ = {size.width - width, y, {width, size.height}};
         prepare(node_area_.size);

@@ -61,6 +61,7 @@ private:
     void set_mode(Mode mode);
 
     // screen.cpp
+    [[nodiscard]] bool has_live_ranks(const JobRow& row) const;
     void add_button(Line& line, int y, const Line& label, std::function<Wish()> press);
     [[nodiscard]] Line title(int width, Time now) const;
     Line tabs(int y, int width);

@@ -166,8 +166,7 @@ Screen::Wish Screen::enter() {
         nodes_.toggle_density();
     } else if (row != nullptr && !row->folded.empty()) {
         jobs_.toggle_fold();
-    } else if (row != nullptr && row->job->phase == Phase::running && scene_->is_mine(*row->job) &&
-               state_.role != FeedState::Role::files) {
+    } else if (row != nullptr && has_live_ranks(*row)) {
         return Wish::open_job;
     } else {
         open_details();
