@@ -34,9 +34,9 @@ struct Worker::Shared {
             slot = std::max(slot, schedule.oldest_at(began));
             if (slot >= schedule.end()) break;
             visit(mine, [&](Subject& subject) { subject.sample(slot, seat); });
-            // However high the rate, the job gets its CPU back for as long as we had it.
+            // However high the rate, the job runs between two samples, and keeps the greater part of its CPU.
             const auto ended = Clock::now();
-            rested = ended + std::min(ended - began, max_rest);
+            rested = ended + std::min((ended - began) * 2 / 3, max_rest);
         }
     }
 

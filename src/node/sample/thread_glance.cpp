@@ -17,7 +17,9 @@ constexpr auto step_time = 20us;  // In which a thread gets out of the middle of
 Glance ThreadReader::glance(const GlanceOptions& options) {
     auto mark = task_ ? task_->run_mark() : std::nullopt;
     Glance seen{.cpu_nanoseconds = mark ? procfs::cpu_nanoseconds_of(*mark) : std::nullopt};
-    if (!resting_mark_ || mark != resting_mark_) {
+    if (resting_mark_ && mark == resting_mark_) {
+        seen.running = awaits_cpu_;
+    } else {
         forget_reading();
         if (!task_) read_steady();
         if (task_ && !mark) return seen;  // It has ended.
@@ -71,7 +73,9 @@ bool ThreadReader::read_seated(const target::Seat& seat, const procfs::RunMark& 
     const auto place = target::while_seated(*task_, seat, mark, [&] { made = copy(); });
     if (!place || !accept(made) || is_torn_) return false;
     seen.running = place->state == 'R';
-    if (!seen.running && is_whole()) resting_mark_ = mark;
+    // The full mark also counts a thread's arrivals on a CPU, so it shows that one still waits for its turn.
+    awaits_cpu_ = seen.running;
+    if (is_whole() && (!seen.running || seen.cpu_nanoseconds)) resting_mark_ = mark;
     return true;
 }
 

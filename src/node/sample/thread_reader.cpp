@@ -57,6 +57,7 @@ void ThreadReader::forget_reading() {
     variables_.clear();
     is_read_ = false;
     is_torn_ = false;
+    awaits_cpu_ = false;
     has_native_ = false;
 }
 

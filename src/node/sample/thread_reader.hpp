@@ -116,6 +116,7 @@ private:
     std::string obstacle_;  ///< Why a running thread could not be held.
     bool wants_native_ = false;
     bool has_native_ = false;
+    bool awaits_cpu_ = false;  ///< Whether it was preempted, rather than blocked, at the resting mark.
     bool fits_ = true;
     bool in_python_ = false;
     bool is_read_ = false;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace ranktop::target {
 namespace {
@@ -14,23 +15,52 @@ void PageCache::prefetch(std::span<const Address> addresses) {
     addresses = addresses.first(std::min(addresses.size(), max_pages));
     if (pages_.size() + addresses.size() > max_pages) {
         pages_.clear();
+        blocks_.clear();
         recent_.fill({});
     }
-    std::vector<Transfer> transfers;
-    transfers.reserve(addresses.size());
+    std::vector<Page> added;
+    added.reserve(addresses.size());
     for (const Address address : addresses) {
         const Address start = address - address % page_size;
-        const auto [page, is_new] = pages_.try_emplace(start);
-        if (!is_new || start == 0) continue;
-        page->second.bytes = std::make_unique_for_overwrite<std::array<std::byte, page_size>>();
-        transfers.push_back({start, *page->second.bytes});
+        if (start != 0 && find(start) == nullptr) added.push_back({start});
+    }
+    if (added.empty()) return;
+    std::ranges::sort(added, {}, &Page::start);
+    added.erase(std::ranges::unique(added, {}, &Page::start).begin(), added.end());
+    fetch(added);
+    for (const auto& page : added)
+        pages_.insert(std::ranges::upper_bound(pages_, page.start, {}, &Page::start), page);
+}
+
+// A transfer costs as much as copying a page, so neighbours share one.
+void PageCache::fetch(std::span<Page> pages) {
+    auto* const block =
+        blocks_.emplace_back(std::make_unique_for_overwrite<std::byte[]>(pages.size() * page_size)).get();
+    std::vector<Transfer> transfers;
+    transfers.reserve(pages.size());
+    for (std::size_t i = 0; i < pages.size(); ++i) {
+        pages[i].bytes = block + i * page_size;
+        if (i > 0 && pages[i].start == pages[i - 1].start + page_size)
+            transfers.back().to = {transfers.back().to.data(), transfers.back().to.size() + page_size};
+        else
+            transfers.push_back({pages[i].start, {block + i * page_size, page_size}});
     }
     for (std::span<const Transfer> rest = transfers; !rest.empty();) {
         const auto done = memory_->read(rest);
         if (done == rest.size()) break;
-        pages_[rest[done].from].bytes.reset();
+        const auto [from, to] = rest[done];
+        for (std::size_t offset = 0; offset < to.size(); offset += page_size) {
+            const Transfer alone{from + offset, to.subspan(offset, page_size)};
+            if (to.size() == page_size || memory_->read(std::span(&alone, 1)) == 0)
+                pages[(alone.to.data() - block) / page_size].bytes = nullptr;
+        }
         rest = rest.subspan(done + 1);
     }
+}
+
+PageCache::Page* PageCache::find(Address start) {
+    const auto found = std::ranges::lower_bound(pages_, start, {}, &Page::start);
+    return found != pages_.end() && found->start == start ? &*found : nullptr;
 }
 
 const std::byte* PageCache::at_hand(Address address, std::size_t size) const {
@@ -42,16 +72,12 @@ const std::byte* PageCache::at_hand(Address address, std::size_t size) const {
 
 const std::byte* PageCache::page_at(Address start) {
     if (const auto* held = at_hand(start, page_size)) return held;
-    auto found = pages_.find(start);
-    if (found == pages_.end()) {
-        prefetch(std::span(&start, 1));
-        found = pages_.find(start);
-    }
-    Page& page = found->second;
-    if (!page.bytes) return nullptr;
-    if (!std::exchange(page.used, true) && used_.size() < max_pages) used_.push_back(start);
-    recent_[start / page_size % recent_.size()] = {start, page.bytes->data()};
-    return page.bytes->data();
+    if (find(start) == nullptr) prefetch(std::span(&start, 1));
+    Page* page = find(start);
+    if (page == nullptr || page->bytes == nullptr) return nullptr;
+    if (!std::exchange(page->used, true) && used_.size() < max_pages) used_.push_back(start);
+    recent_[start / page_size % recent_.size()] = {start, page->bytes};
+    return page->bytes;
 }
 
 bool PageCache::read(Address address, std::span<std::byte> bytes) {

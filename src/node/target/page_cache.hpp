@@ -54,7 +54,8 @@ public:
 
 private:
     struct Page {
-        std::unique_ptr<std::array<std::byte, page_size>> bytes;  ///< Null if it cannot be read.
+        Address start = 0;
+        const std::byte* bytes = nullptr;  ///< Null if it cannot be read.
         bool used = false;
     };
 
@@ -66,9 +67,12 @@ private:
     /// Null unless the bytes lie in one page that was used lately.
     [[nodiscard]] const std::byte* at_hand(Address address, std::size_t size) const;
     const std::byte* page_at(Address start);
+    Page* find(Address start);
+    void fetch(std::span<Page> pages);
 
     Memory* memory_;
-    std::unordered_map<Address, Page> pages_;
+    std::vector<Page> pages_;  ///< By address.
+    std::vector<std::unique_ptr<std::byte[]>> blocks_;
     std::vector<Address> used_;
     std::array<Recent, 32> recent_;  ///< By the low bits of the page's number.
 };
