@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "analysis/as_asked.hpp"
 #include "base/unicode.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
@@ -64,6 +65,8 @@ Result<Wishes> read_wishes(const Arguments& typed, bool replays) {
     std::vector<std::string> paths(typed.all("--output").begin(), typed.all("--output").end());
     if (paths.empty()) paths.emplace_back(default_output);
     for (const auto& path : paths) {
+        if (std::ranges::any_of(wishes.files, [&](const ProfileFile& file) { return file.is_at(path); }))
+            return bad_usage(fmt::format("--output: '{}' is given twice", path));
         RANKTOP_LET(file, ProfileFile::open(path));
         wishes.plan.timeline = wishes.plan.timeline || file.needs_timeline();
         wishes.files.push_back(std::move(file));
@@ -172,7 +175,7 @@ Result<> profile_recording(EventLoop& loop, Wishes& wishes, const Options& optio
     RANKTOP_TRY(replay.for_each(
         [&](std::size_t index, const Replay::SnapshotPtr& snapshot) {
             const bool stood = replay.reader().only_changes() && index < replay.position();
-            add_snapshot(profile, *snapshot,
+            add_snapshot(profile, as_asked(*snapshot, {.native = wishes.plan.native}),
                          stood ? std::optional(moments[index + 1].time - moments[index].time) : std::nullopt);
             return !loop.stopped();
         },

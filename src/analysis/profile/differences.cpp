@@ -32,10 +32,13 @@ struct Candidate {
 class Comparison {
 public:
     Comparison(const Profile& profile, const Sites& sites) : mode_(profile.plan.mode), sites_(sites) {
-        for (const auto& [number, rank] : profile.ranks) {
-            if (const auto moments = rank.moments(mode_); moments > 0)
-                ranks_.push_back({number, &rank, moments});
-        }
+        std::uint64_t most = 1;
+        for (const auto& [number, rank] : profile.ranks)
+            most = std::max(most, ranks_.emplace_back(number, &rank, rank.moments(mode_)).moments);
+        // The shares of a rank that was hardly seen say little.
+        std::erase_if(ranks_, [&](const Sampled& rank) { return rank.moments * 10 < most; });
+        for (const auto& rank : ranks_)
+            fewest_moments_ = std::min(fewest_moments_, static_cast<double>(rank.moments));
     }
 
     /// Shares of all ranks are kept only for the few functions that differ most.
@@ -126,14 +129,11 @@ private:
     }
 
     /// The spread that sampling alone could give: the extremes of many ranks lie further apart.
-    [[nodiscard]] double noise_of(const Candidate& one) {
+    [[nodiscard]] double noise_of(const Candidate& one) const {
         if (ranks_.size() < 2) return std::numeric_limits<double>::infinity();
-        if (typical_moments_ == 0) {
-            for (const auto& rank : ranks_) typical_moments_ += share_of(rank.moments, ranks_.size());
-        }
         const double middle = std::clamp(one.range.least.share + one.spread() / 2, 0.01, 0.99);
         const double deviations = 2 + 2 * std::sqrt(2 * std::log(static_cast<double>(ranks_.size())));
-        return std::max(least_spread, deviations * std::sqrt(middle * (1 - middle) / typical_moments_));
+        return std::max(least_spread, deviations * std::sqrt(middle * (1 - middle) / fewest_moments_));
     }
 
     [[nodiscard]] std::optional<long> depth_in(StackId stack, SiteId site) const {
@@ -145,7 +145,7 @@ private:
     ProfileMode mode_;
     const Sites& sites_;
     std::vector<Sampled> ranks_;
-    double typical_moments_ = 0;
+    double fewest_moments_ = std::numeric_limits<double>::infinity();
     std::vector<std::uint64_t> last_visits_ = std::vector<std::uint64_t>(sites_.size());
     std::uint64_t visit_ = 0;
 };

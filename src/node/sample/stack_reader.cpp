@@ -190,7 +190,7 @@ void StackReader::list_native_threads(const Extras& extras) {
         if (const auto known = earlier.find(tid); known != earlier.end())
             native_threads_.push_back(std::move(*known->second));
         else if (auto task = procfs::Task::open(process_.directory, tid))
-            native_threads_.push_back({.reader = ThreadReader(process_, std::move(task))});
+            native_threads_.push_back({.reader = ThreadReader(process_, std::move(task), tid == main_tid_)});
     }
     // Only the main thread stays listed after its end.
     if (main_tid_ == 0)

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/json_writer.hpp"
+#include "view/json/documents.hpp"
 
 namespace ranktop {
 namespace {
@@ -46,14 +47,7 @@ std::string profile_json(const Profile& profile, const ProfileSummary& summary,
                          std::span<const std::string> files) {
     JsonWriter json;
     json.open_object().key("schema").value(1);
-    const auto& job = profile.job;
-    json.key("job")
-        .open_object()
-        .key("id")
-        .string_or_null(job.id)
-        .key("launcher")
-        .string_or_null(job.launcher);
-    json.key("size").value(job.size).key("command").string_or_null(job.command).close_object();
+    write_job(json.key("job"), profile.job);
     json.key("mode").string(to_string(profile.plan.mode));
     json.key("rate").value(profile.recorded ? std::nullopt : std::optional(profile.plan.rate));
     json.key("seconds").seconds(to_seconds(profile.duration));

@@ -86,6 +86,7 @@ document.querySelectorAll("svg.flame:not(.live)").forEach((graph) => {
   (graph === document.documentElement ? window : graph).addEventListener("keydown", (event) => {
     if (event.key === "Escape") {
       search.value = "";
+      search.blur();
       find();
       zoom(root);
     } else if (event.key === "/" && event.target !== search) {

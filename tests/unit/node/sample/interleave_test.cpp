@@ -20,21 +20,22 @@ native::Backtrace three_calls(std::string gap = "") {
 }
 
 TEST(Interleave, RunsReplaceTheFramesThatHoldTheirAnchors) {
-    const auto [stack, gap] = interleave(three_calls(), two_frames(), Runs{{1, 0x150}, {1, 0x350}});
+    const auto [stack, gap, fits] = interleave(three_calls(), two_frames(), Runs{{1, 0x150}, {1, 0x350}});
     EXPECT_EQ(functions(stack), "outer [generated code] inner ");
     EXPECT_EQ(gap, "");
 }
 
 TEST(Interleave, PythonFramesOutliveAPartialNativeStack) {
-    const auto [stack, gap] = interleave(three_calls("cut"), two_frames(), Runs{{1, 0x250}, {1, 0x900}});
+    const auto [stack, gap, fits] = interleave(three_calls("cut"), two_frames(), Runs{{1, 0x250}, {1, 0x900}});
     EXPECT_EQ(functions(stack), "outer [generated code] inner [generated code] ");
     EXPECT_EQ(gap, "cut");
 }
 
 TEST(Interleave, StacksThatDoNotFitAreBothKept) {
-    const auto [stack, gap] = interleave(three_calls(), two_frames(), Runs{{2, 0x900}});
+    const auto [stack, gap, fits] = interleave(three_calls(), two_frames(), Runs{{2, 0x900}});
     EXPECT_EQ(functions(stack), "outer inner [generated code] [generated code] [generated code] ");
     EXPECT_TRUE(gap.contains("do not fit"));
+    EXPECT_FALSE(fits);
 }
 
 }  // namespace
