@@ -91,7 +91,7 @@ std::string without_fence(std::string_view text) {
     const auto inside = trim(text);
     const auto first_line_end = inside.find('\n');
     if (!inside.starts_with("```") || !inside.ends_with("\n```")) return std::string(text);
-    return std::string(text.data(), inside.data())
+    return std::string(text.substr(0, text.find('`')))
         .append(inside.substr(first_line_end, inside.size() - 3 - first_line_end));
 }
 

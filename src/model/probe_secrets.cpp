@@ -101,7 +101,8 @@ Span value_after(std::string_view text, std::size_t start, bool space_is_enough)
     const auto gap = text.substr(start, first - start);
     // In a list of folders, a colon after `keys` starts the next folder.
     const bool assigns = gap.contains('=') || (gap.contains(':') && gap.size() > 1);
-    if (gap.empty() || (!assigns && !(space_is_enough && gap.front() == ' '))) return {};
+    const bool follows_option = space_is_enough && gap.starts_with(' ');
+    if (!assigns && !follows_option) return {};
     if (gap.back() == '"' || gap.back() == '\'')
         return {first, end_of(text, first, gap.substr(gap.size() - 1))};
     const auto end = end_of(text, first, " \t\r\n&;\"'");

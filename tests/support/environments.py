@@ -13,14 +13,10 @@ from support.needs import require_program
 
 
 def write_tree(root: Path, files: Mapping[str, str]) -> Path:
-    """Every user may read it. A text that starts with "-> " makes a link."""
     for name, text in files.items():
         path = root / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        if text.startswith("-> "):
-            path.symlink_to(text[3:])
-        else:
-            path.write_text(text)
+        path.write_text(text)
     return root
 
 

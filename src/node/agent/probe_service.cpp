@@ -32,6 +32,7 @@ Environment environment_of_login() {
 
 Fact report_for(const wire::ProbeOrder& order, const Task& task, const wire::Reply& reply) {
     std::vector<std::pair<int, std::size_t>> by_rank;
+    by_rank.reserve(task.families.size());
     for (std::size_t i = 0; i < task.families.size(); ++i) by_rank.emplace_back(task.families[i].rank, i);
     std::ranges::sort(by_rank);
     probe::Wishes wishes{.python = order.python, .import_torch = order.import_torch};

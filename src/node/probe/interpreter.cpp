@@ -128,6 +128,12 @@ private:
     std::vector<std::string> real_folders_;
 };
 
+std::string user_site(const Environment& environment, const std::string& lib) {
+    const auto base = environment.has("PYTHONUSERBASE") ? environment.text("PYTHONUSERBASE")
+                                                        : environment.text("HOME") + "/.local";
+    return fmt::format("{}/lib/{}/site-packages", base, lib);
+}
+
 std::string version_on_disk(const FileTree& files, const Installation& installation, std::string_view venv) {
     constexpr std::string_view macro = "#define PY_VERSION ";
     for (const auto* flags : {"", "m"}) {
@@ -200,11 +206,8 @@ std::optional<Interpreter> interpreter_of_rank(const Viewpoint& viewpoint) {
             interpreter.version = version_on_disk(files, *installation, venv);
         if (!venv.empty()) path.add_sites_of(venv_prefix, installation->lib);
         if (venv.empty() || lower_case(field_of(venv, "include-system-site-packages", '=')) == "true") {
-            const auto& all = viewpoint.first_environment;
-            const auto user =
-                all.has("PYTHONUSERBASE") ? all.text("PYTHONUSERBASE") : all.text("HOME") + "/.local";
             if (options.find_first_of("Is") == std::string::npos && !environment.has("PYTHONNOUSERSITE"))
-                path.add_site(fmt::format("{}/lib/{}/site-packages", user, installation->lib));
+                path.add_site(user_site(viewpoint.first_environment, installation->lib));
             path.add_sites_of(installation->prefix, installation->lib);
         }
     }

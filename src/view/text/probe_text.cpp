@@ -19,7 +19,8 @@ public:
     explicit Page(const TextStyle& style) : style_(style), glyphs_(glyphs_for(style.unicode)) {}
 
     void print(const Line& line, int indent) {
-        for (const auto& piece : line.wrap(style_.width.value_or(unlimited), indent))
+        const int width = style_.width.value_or(unlimited);
+        for (const auto& piece : line.wrap(width, std::min(indent, width / 2)))
             print_line(text_, piece, style_);
     }
 
