@@ -11,8 +11,13 @@ from support.lab import NODES
 
 # Neither sorted nor even, so that no guess is right.
 UNEVEN = {"node03": 1, "node01": 2}
-SHOW = "import json, os; os.write(1, (json.dumps(dict(os.environ)) + '\\n').encode())"
 TORCH_NAMES = ("RANK", "LOCAL_RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE")
+# Launchers cut long lines, and mix the pieces of several ranks.
+SHOW = f"""
+import json, os
+shown = {{name: os.environ[name] for name in {(*TORCH_NAMES, "MASTER_ADDR", "MASTER_PORT")}}}
+os.write(1, json.dumps(shown).encode() + b"\\n")
+"""
 
 
 def places(job):

@@ -102,7 +102,8 @@ def test_variables_arguments_and_their_errors(here):
         os.environ.update(PALS_RANKID="23", PALS_LOCAL_RANKID="5", PMI_SIZE="24", NGPU_PER_HOST="12")
         os.environ.update(PBS_JOBID="1.polaris-pbs-01", PBS_NODEFILE="nodes", TORCH_DEVICE="CUDA:1")
         assert dist.query_environment() == {"world_size": 24, "rank": 23, "local_rank": 5}
-        assert (dist.get_num_nodes(), dist.get_world_size(total=True), dist.get_machine()) == (2, 24, "Polaris")
+        assert (dist.get_num_nodes(), dist.get_world_size(total=True)) == (2, 24)
+        assert dist.get_machine() == "Polaris"
         assert [dist.get_machine(name) for name in ("login01", "frontier00012")] == ["login01", "Frontier"]
         assert (dist.get_torch_device(), dist.get_torch_device_type("xpu")) == ("cuda:1", "xpu")
         info = dist.get_dist_info()

@@ -46,7 +46,7 @@ def setup_torch(
 ) -> int:
     """Picks the device, exports torchrun's variables and starts the process group. Gives the rank.
 
-    `port` counts unless MASTER_PORT is set. `timeout` is in seconds; its default is TORCH_DDP_TIMEOUT or 3600.
+    `port` counts unless MASTER_PORT is set. `timeout` is in seconds; by default TORCH_DDP_TIMEOUT or 3600.
     With `seed`, each rank is seeded with seed * (rank + 1) * (local rank + 1). Keywords such as
     `tensor_parallel_size` are taken only with the value 1: build such groups with `init_device_mesh_safe`.
     """
