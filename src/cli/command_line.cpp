@@ -9,8 +9,7 @@
 namespace ranktop::cli {
 namespace {
 
-constexpr const char* choice_heading =
-    "Choosing a job (with nothing: your allocation's job, or your only job)";
+constexpr const char* choice_heading = "Choosing a job";
 
 /// A flag that the command has already declared keeps that help.
 void declare(CLI::App& app, const Flag& flag, Arguments& typed, const char* heading = nullptr) {

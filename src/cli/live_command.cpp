@@ -119,6 +119,7 @@ Verb live_verb() {
   ranktop once --format json      one snapshot, for a script
   ranktop demo                    try it on a small job that hangs
 
+With no job chosen, it is your allocation's job, or your only job.
 Without a terminal, 'ranktop' acts as 'ranktop once'. On the screen, ? lists the keys.)";
     return {
         .help = "top for distributed jobs: the live stack of every rank, on every host.",

@@ -61,12 +61,12 @@ Environment facts_of(const Verdict& verdict, const Snapshot& last) {
     return facts;
 }
 
-Result<> run_hook(EventLoop& loop, const std::string& command, Environment facts) {
+Result<> run_hook(EventLoop& loop, const std::string& command, Environment facts, int output) {
     std::optional<int> status;
     RANKTOP_LET(hook,
                 ChildProcess::start(
                     loop, {.words = {"/bin/sh", "-c", command}, .environment = std::move(facts)},
-                    {.on_output = [](std::string_view text) { std::ignore = print(text); },
+                    {.on_output = [output](std::string_view text) { std::ignore = write_all(output, text); },
                      .on_errors = [](std::string_view text) { std::ignore = write_all(STDERR_FILENO, text); },
                      .on_exit = [&](int code) { status = code; }}));
     hook->close_input();
@@ -115,7 +115,8 @@ void Alarm::raise(EventLoop& loop, Session& session, const Options& options, Ver
     save("RANKTOP_REPORT", ".html",
          [&](const std::string& path) { return save_report(path, report_page(looks, verdict, &drift)); });
     if (command.empty()) return;
-    if (const auto ran = run_hook(loop, command, std::move(facts)); !ran) report(ran.error());
+    const int output = options.wants_json() ? STDERR_FILENO : STDOUT_FILENO;
+    if (const auto ran = run_hook(loop, command, std::move(facts), output); !ran) report(ran.error());
 }
 
 }  // namespace ranktop::cli

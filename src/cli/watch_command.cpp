@@ -69,7 +69,8 @@ private:
     [[nodiscard]] bool child_has_ended() const { return child_ != nullptr && !child_->is_running(); }
 
     Result<> follow() {
-        auto alone_since = Clock::now();
+        const auto start = Clock::now();
+        auto alone_since = start;
         while (!loop_.stopped() && !child_has_ended() && !stopped_at_hang()) {
             RANKTOP_LET(is_new, target_.search());
             if (is_new) {
@@ -77,18 +78,23 @@ private:
                 next_look_ = {};
             }
             if (target_.is_attached()) {
-                if (!look() && target_.let_go()) break;
+                if (!look() && target_.let_go()) return say_farewell();
                 alone_since = Clock::now();
-            } else if (child_ == nullptr) {
-                const auto alone_for = Clock::now() - alone_since;
-                if (alone_for > script_grace && script_awaits_only_us()) break;
-                if (alone_for > plan_.wait)
+            }
+            if (child_ == nullptr && !target_.is_settled()) {
+                if (Clock::now() - start > script_grace && script_awaits_only_us()) break;
+                if (Clock::now() - alone_since > plan_.wait && !target_.is_attached())
                     return last_ ? Result<>() : fail("no job has appeared", "start one, or raise --wait");
             }
             const auto due = std::min({target_.is_attached() ? next_look_ : Deadline::max(),
                                        target_.next_search(), Clock::now() + roll_call_interval});
             loop_.run_until([this] { return child_has_ended() || stopped_at_hang(); }, due);
         }
+        return {};
+    }
+
+    static Result<> say_farewell() {
+        report({"the job has ended, and so does its watch"});
         return {};
     }
 
@@ -133,7 +139,7 @@ Result<int> watch_command(const Options& options, Plan& plan) {
     const auto hangs = Watcher(loop, options, plan, &child).run();
     if (!hangs) report(hangs.error());
     if (!hangs || *hangs == 0 || plan.keeps_going) return child.wait().status;
-    if (child.is_running())
+    if (child.is_running() && plan.alarm.command.empty())
         report({fmt::format("the job is left running, as pid {}", child.pid()),
                 "to end it on a hang, use: --on-hang 'kill $RANKTOP_PID'"});
     return exit_finding;

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "base/word_patterns.hpp"
@@ -27,6 +29,16 @@ std::vector<int> children_of(int pid) {
 
 std::optional<procfs::Stat> stat_of(int pid) {
     return procfs::parse_stat(read_file(fmt::format("/proc/{}/stat", pid), 1 << 16).value_or(""));
+}
+
+std::string kernel_function_of(int pid) {
+    return read_file(fmt::format("/proc/{}/wchan", pid), 256).value_or("");
+}
+
+bool is_behind_us(int pid) {
+    const auto input = read_link(fmt::format("/proc/{}/fd/0", pid));
+    return input && input->starts_with("pipe:") &&
+           (input == read_link("/proc/self/fd/1") || input == read_link("/proc/self/fd/2"));
 }
 
 }  // namespace
@@ -74,8 +86,10 @@ bool script_awaits_only_us() {
     for (auto process = stat_of(::getpid()); process;) {
         auto parent = stat_of(process->parent);
         if (parent && batch_daemons.match(parent->name)) return process->pid != ::getpid();
-        const auto function = read_file(fmt::format("/proc/{}/wchan", process->parent), 256).value_or("");
-        if (children_of(process->parent) != std::vector{process->pid} ||
+        const auto function = kernel_function_of(process->parent);
+        // A `tee` behind us only waits for our output.
+        const auto is_idle = [&](int pid) { return pid == process->pid || is_behind_us(pid); };
+        if (!std::ranges::all_of(children_of(process->parent), is_idle) ||
             !(function.contains("wait") || function.contains("sigsuspend")))
             return false;
         process = std::move(parent);

@@ -22,8 +22,10 @@ public:
     [[nodiscard]] bool is_attached() const { return job_.has_value(); }
     [[nodiscard]] Deadline next_search() const { return is_settled() ? Deadline::max() : next_search_; }
 
-private:
+    /// Whether it is attached to more than a script that may yet start the job.
     [[nodiscard]] bool is_settled() const;
+
+private:
     Result<std::optional<Job>> attach_to_childs_job();
 
     Session& session_;

@@ -153,7 +153,7 @@ Error explain_notice(std::string_view notice) {
     }
     return {
         "it has no folder in which the agent may be written and run",
-        "free 3 MB in /dev/shm, /tmp or your home there, or set TMPDIR there to a folder not mounted noexec"};
+        "free 4 MB in /dev/shm, /tmp or your home there, or set TMPDIR there to a folder not mounted noexec"};
 }
 
 Error explain_silence(Route route, Duration waited) {

@@ -1,5 +1,6 @@
 #include "wire/codec.hpp"
 
+#include "wire/alone.hpp"
 #include "wire/comm_fields.hpp"
 #include "wire/reader.hpp"
 #include "wire/usage_fields.hpp"
@@ -11,38 +12,33 @@ namespace {
 // A moving job shows new stacks for ever, so both ends start afresh when they hold this much.
 constexpr std::size_t max_remembered_bytes = std::size_t{4} << 20;
 
-std::unexpected<Error> damaged() {
-    return fail("a message was damaged on its way");
-}
-
-template <typename Message>
-std::string encode_alone(const Message& message) {
-    Writer writer;
-    writer.put(message);
-    return writer.take();
-}
-
-template <typename Message>
-Result<Message> decode_alone(std::string_view bytes) {
-    Reader reader;
-    reader.start(bytes);
-    auto message = reader.take<Message>();
-    if (!reader.finished()) return damaged();
-    return message;
-}
-
-/// One byte if it equals the one `before`.
-template <typename Value>
-void put_change(Writer& writer, const std::shared_ptr<const Value>& value,
-                const std::shared_ptr<const Value>& before) {
-    const bool same = value == before || (value && before && *value == *before);
-    writer.put(same);
-    if (!same) writer.put(value);
-}
+/// Which members of a sample differ from the one before it, as bits. Only those are sent.
+enum Changed : unsigned { pid_bit = 1, process_bit = 2, usage_bit = 4, comm_bit = 8 };
 
 template <typename Value>
-std::shared_ptr<const Value> take_change(Reader& reader, const std::shared_ptr<const Value>& before) {
-    return reader.take<bool>() ? before : reader.take<std::shared_ptr<const Value>>();
+bool differ(const std::shared_ptr<const Value>& a, const std::shared_ptr<const Value>& b) {
+    return a != b && !(a && b && *a == *b);
+}
+
+void put_sample(Writer& writer, const RankSample& sample, const RankSample& before) {
+    const unsigned changed = (sample.pid != before.pid ? pid_bit : 0U) |
+                             (differ(sample.process, before.process) ? process_bit : 0U) |
+                             (differ(sample.usage, before.usage) ? usage_bit : 0U) |
+                             (differ(sample.comm, before.comm) ? comm_bit : 0U);
+    writer.put(changed);
+    if ((changed & pid_bit) != 0) writer.put(sample.pid);
+    if ((changed & process_bit) != 0) writer.put(sample.process);
+    if ((changed & usage_bit) != 0) writer.put(sample.usage);
+    if ((changed & comm_bit) != 0) writer.put(sample.comm);
+}
+
+RankSample take_sample(Reader& reader, RankSample sample) {
+    const auto changed = reader.take<unsigned>();
+    if ((changed & pid_bit) != 0) reader.get(sample.pid);
+    if ((changed & process_bit) != 0) sample.process = reader.take<decltype(sample.process)>();
+    if ((changed & usage_bit) != 0) sample.usage = reader.take<decltype(sample.usage)>();
+    if ((changed & comm_bit) != 0) sample.comm = reader.take<decltype(sample.comm)>();
+    return sample;
 }
 
 const RankSample& sample_at(const Reply& reply, std::size_t index) {
@@ -82,16 +78,12 @@ std::string ReplyEncoder::encode(Reply reply) {
     if (new_sightings) writer_->put(reply.sightings);
 
     writer_->put(reply.samples.size());
-    for (std::size_t i = 0; i < reply.samples.size(); ++i) {
-        const auto& sample = reply.samples[i];
-        const auto& before = sample_at(last_, i);
-        writer_->put(static_cast<unsigned>(sample.pid ^ before.pid));
-        put_change(*writer_, sample.process, before.process);
-        put_change(*writer_, sample.usage, before.usage);
-        put_change(*writer_, sample.comm, before.comm);
-    }
+    for (std::size_t i = 0; i < reply.samples.size(); ++i)
+        put_sample(*writer_, reply.samples[i], sample_at(last_, i));
     writer_->put(reply.new_sources);
-    put_change(*writer_, reply.gpus, last_.gpus);
+    const bool new_gpus = differ(reply.gpus, last_.gpus);
+    writer_->put(new_gpus);
+    if (new_gpus) writer_->put(reply.gpus);
     writer_->put_bytes(std::exchange(reply.profile, {}));
     writer_->put_bytes(std::exchange(reply.probe, {}));
     last_ = std::move(reply);
@@ -111,15 +103,11 @@ Result<> ReplyDecoder::decode(std::string_view bytes) {
 
     const auto count = reader_->take<std::size_t>();
     for (std::size_t i = 0; i < count && reader_->spend(sizeof(Process)); ++i) {
-        const auto& before = sample_at(last_, i);
-        reply.samples.push_back({.pid = reader_->take<int>() ^ before.pid,
-                                 .process = take_change(*reader_, before.process),
-                                 .usage = take_change(*reader_, before.usage),
-                                 .comm = take_change(*reader_, before.comm)});
+        reply.samples.push_back(take_sample(*reader_, sample_at(last_, i)));
         if (!reply.samples.back().process) return damaged();
     }
     reader_->get(reply.new_sources);
-    reply.gpus = take_change(*reader_, last_.gpus);
+    reply.gpus = reader_->take<bool>() ? reader_->take<decltype(reply.gpus)>() : last_.gpus;
     reply.profile = reader_->take_bytes();
     reply.probe = reader_->take_bytes();
     if (!reader_->finished()) return damaged();

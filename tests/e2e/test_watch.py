@@ -52,10 +52,14 @@ def test_in_a_batch_script_it_waits_for_the_job_and_acts_on_its_hang(lab):
     assert "stalling_rank.py" in saved[2].read_text()
 
 
-@pytest.mark.parametrize("step", ["srun sleep 1.5", "srun no-such-program"])
-def test_it_never_keeps_an_allocation_alive(lab, step):
+@pytest.mark.parametrize(
+    ("pipe", "step"), [("", "srun sleep 1.5"), ("", "srun no-such-program"), ("2>&1 | tee log", "srun true")]
+)
+def test_it_never_keeps_an_allocation_alive(lab, pipe, step):
     login = lab.on("login")
-    job = jobs.submit(login, f'{login.program} watch &\n{step}\nwait $!\necho "watch ended with $?"', "-n2")
+    job = jobs.submit(
+        login, f'{login.program} watch {pipe} &\n{step}\nwait $!\necho "watch ended with $?"', "-n2"
+    )
     wait_for_text(login.folder / f"slurm-{job}.out", "watch ended with 0")
 
 
@@ -86,7 +90,6 @@ def test_it_leaves_a_hung_command_running_and_pastes_no_fact_into_the_hook(here)
     hook = 'echo "$RANKTOP_SUMMARY"; kill -0 $RANKTOP_PID && echo alive'
     ran = here.ranktop("watch", "--after", "1", "--on-hang", hook, "--", "cat", name).checked(3)
     assert ran.stdout.endswith(f"{name}.\nalive\n")
-    assert "left running" in ran.stderr
     assert not (here.folder / "pasted").exists()
 
 

@@ -32,7 +32,7 @@ std::string with_host(std::string text, const Standing& standing) {
 /// `rank 2 (node02, pid 4121)`, `ranks 4-7 (on node02)`.
 std::string introduce(const Standings& standings) {
     const Rank& first = *standings.front()->rank;
-    const auto name = ranks_text(ranks_of(standings));
+    auto name = ranks_text(ranks_of(standings));
     if (first.host.empty()) return name;
     if (standings.size() == 1)
         return first.process->pid ? fmt::format("{} ({}, pid {})", name, first.host, *first.process->pid)
@@ -76,9 +76,8 @@ public:
         if (has_no_process()) return not_started();
         const bool needs_unread =
             std::ranges::any_of(unread_, [this](auto* rank) { return may_be_awaited(*rank); });
-        const auto needed_workers =
-            select(workers_, [this](const Standing& rank) { return may_be_awaited(rank); });
-        const auto deadlocks = find_deadlocks();
+        auto needed_workers = select(workers_, [this](const Standing& rank) { return may_be_awaited(rank); });
+        const auto deadlocks = find_deadlocks(needed_workers);
         const bool could_resolve = !needed_workers.empty() || needs_unread || is_narrowed_wait();
         const auto culprits = waiters_.empty() ? culprits_alone() : awaited_culprits(could_resolve);
         if (!culprits.empty() || !deadlocks.empty()) return hung(culprits, deadlocks);
@@ -126,10 +125,21 @@ private:
         return any_may_be_awaited_ || std::cmp_less(looked_at, surely_awaited_.size());
     }
 
-    [[nodiscard]] std::vector<Deadlock> find_deadlocks() const {
+    /// A message that is awaited can come from any thread, so a knot with one that works adds to `workers`.
+    [[nodiscard]] std::vector<Deadlock> find_deadlocks(Standings& workers) const {
         std::vector<Deadlock> deadlocks;
         for (const auto& knot : find_knots(situation_.parties, situation_.size)) {
+            Standings members;
+            if (std::ranges::count(knot, Party::Kind::message, &Party::kind) != 0) {
+                for (const auto* party : knot)
+                    members.insert(members.end(), party->members.begin(), party->members.end());
+            }
+            const auto working =
+                select(members, [](const Standing& rank) { return rank.other_thread_works; });
+            workers.insert(workers.end(), working.begin(), working.end());
+            if (!working.empty()) continue;
             auto deadlock = explain_knot(knot, situation_);
+            deadlock.certain &= std::ranges::none_of(members, &Standing::has_other_thread);
             // Ranks that all are in one collective while others work may just have a long one.
             if (!deadlock.culprits.empty() || workers_.empty()) deadlocks.push_back(std::move(deadlock));
         }
@@ -329,7 +339,7 @@ private:
         const auto unseen =
             unread_.empty() ? std::string("ranks that were not looked at") : introduce(unread_);
         const auto held = situation_.standings.size() - unread_.size() - workers_.size();
-        if (unread_.empty()) verdict.next = "look at all ranks, without --ranks";
+        if (unread_.empty()) verdict.next = "look at all ranks of the job";
         if (held > 0 && workers_.empty()) {
             verdict.cause = stalled_unseen_cause;
             verdict.summary =

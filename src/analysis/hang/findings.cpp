@@ -33,6 +33,8 @@ Entry entry_of(const Standing& standing, const Party* party, const Verdict& verd
     if (party != nullptr) {
         entry.text = party->text();
         entry.kind = party->text(false);
+        if (standing.other_thread_works)
+            entry.text += standing.cause.text.substr(std::string_view("waits").size());
     } else if (standing.stance == Stance::unread) {
         entry.role = Role::unknown;
     } else if (standing.stance != Stance::stuck || standing.cause.grip == Grip::passing) {
@@ -41,7 +43,7 @@ Entry entry_of(const Standing& standing, const Party* party, const Verdict& verd
     const auto& raised = standing.rank->process->raised;
     const bool is_culprit = verdict.culprits.contains(standing.number());
     if (is_culprit && raised && !raised->uncaught && standing.cause.name != "raised")
-        entry.text += ", while it handles " + exception_text(*raised);
+        entry.text += ", in the midst of handling " + exception_text(*raised);
     if (is_culprit) entry.role = Role::culprit;
     if (verdict.kind == Verdict::Kind::slow && standing.stance != Stance::stuck &&
         standing.stance != Stance::unread) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 namespace ranktop::hang {
 namespace {
@@ -61,10 +62,10 @@ std::vector<std::size_t> components_of(const Graph& graph) {
     }
     seen.assign(graph.size(), false);
     std::vector<std::size_t> components(graph.size());
-    for (auto root = order.rbegin(); root != order.rend(); ++root) {
+    for (const auto root : std::views::reverse(order)) {
         std::vector<std::size_t> members;
-        visit(reversed, *root, seen, members);
-        for (const auto member : members) components[member] = *root;
+        visit(reversed, root, seen, members);
+        for (const auto member : members) components[member] = root;
     }
     return components;
 }

@@ -182,9 +182,10 @@ std::optional<PeerWait> python_wait(Frames frames) {
     return std::nullopt;
 }
 
-std::optional<PeerWait> source_wait(Frames frames, std::size_t depth, const SourceLines* sources) {
+std::optional<PeerWait> source_wait(Frames frames, std::size_t depth, const SourceLines* sources,
+                                    Spelling spelling) {
     const auto* source = hang::trusted_source(sources, *frames[depth]);
-    auto wait = source == nullptr ? std::nullopt : peer_wait_in_code(hang::bare_code(source->text));
+    auto wait = source == nullptr ? std::nullopt : peer_wait_in_code(hang::bare_code(source->text), spelling);
     if (wait) wait->depth = depth;
     return wait;
 }
@@ -198,7 +199,7 @@ std::size_t native_tail(Frames frames) {
 
 }  // namespace
 
-std::optional<PeerWait> peer_wait_in_code(std::string_view code) {
+std::optional<PeerWait> peer_wait_in_code(std::string_view code, Spelling spelling) {
     static const Patterns only_mpis(
         "allreduce allgather alltoall bcast sendrecv iprobe mprobe waitall waitany");
     for (const auto& [receiver, name] : hang::calls_in(code)) {
@@ -209,9 +210,9 @@ std::optional<PeerWait> peer_wait_in_code(std::string_view code) {
         }
         // Sockets and threads have a `send` or a `wait` too, but only mpi4py spells them with a capital.
         const auto owner = lower_case(receiver);
-        const bool is_mpis =
-            !receiver.empty() && (lower != name || only_mpis.match(name) || owner.contains("comm") ||
-                                  owner.contains("world") || owner.starts_with("req"));
+        const bool is_mpis = !receiver.empty() &&
+                             (spelling == Spelling::any || lower != name || only_mpis.match(name) ||
+                              owner.contains("comm") || owner.contains("world") || owner.starts_with("req"));
         auto wait = is_mpis ? mpi_wait_named(lower) : std::nullopt;
         if (!wait || lower_case(wait->operation).substr(4) != lower) continue;
         if (lower == name) wait->operation = name;
@@ -233,7 +234,7 @@ std::optional<PeerWait> peer_wait_of(const Stack& stack, const SourceLines* sour
     const auto tail = native_tail(frames);
     if (frames.empty() || awaits_gil(stack)) return std::nullopt;
     if (auto wait = python_wait(frames.first(tail))) return wait;
-    if (tail == frames.size()) return source_wait(frames, tail - 1, sources);
+    if (tail == frames.size()) return source_wait(frames, tail - 1, sources, Spelling::unmistakable);
 
     auto wait = native_wait(frames, tail);
     if (!wait || wait->library != "MPI" || wait->shape == Shape::shutdown) return wait;
@@ -243,7 +244,7 @@ std::optional<PeerWait> peer_wait_of(const Stack& stack, const SourceLines* sour
     if (tail == 0 && std::ranges::all_of(frames.first(wait->depth), is_runtime)) return std::nullopt;
     // mpi4py's lower-case calls are made of several of MPI's, and a stripped library may not name its own.
     if (tail == 0 && wait->operation != "MPI") return wait;
-    const auto written = source_wait(frames, tail > 0 ? tail - 1 : wait->depth - 1, sources);
+    const auto written = source_wait(frames, tail > 0 ? tail - 1 : wait->depth - 1, sources, Spelling::any);
     return written ? written : wait;
 }
 

@@ -33,8 +33,11 @@ struct PeerWait {
 /// Goes by native frames, by Python frames of known libraries, and failing those by the source line.
 std::optional<PeerWait> peer_wait_of(const Stack& stack, const SourceLines* sources);
 
+/// `x.recv()` may be a socket's, unless the thread is known to be inside MPI.
+enum class Spelling { unmistakable, any };
+
 /// The call of MPI or mpi4py that a line of bare code makes.
-std::optional<PeerWait> peer_wait_in_code(std::string_view code);
+std::optional<PeerWait> peer_wait_in_code(std::string_view code, Spelling spelling = Spelling::unmistakable);
 
 /// Whether the native frames show that the thread only waits to get the GIL back.
 bool awaits_gil(const Stack& stack);

@@ -63,7 +63,7 @@ Site site_of(const Stack& stack, const SourceLines* sources) {
         site.wait = site.loop->polls;
         site.place = std::hash<std::string>()(site.loop->header);
     } else if (site.wait) {
-        site.place = hash_of_place(above_wait) * 31 + std::hash<std::string>()(site.wait->operation);
+        site.place = hash_of_place(above_wait);
     } else {
         site.place = hash_of_place(steady_stack(stack).frames());
     }

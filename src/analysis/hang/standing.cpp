@@ -49,10 +49,23 @@ bool has_waited_all_along(const ThreadTrack& thread) {
     const auto polls = [](const ThreadLook& look) {
         return is_waiting(look) && look.wait->shape == Shape::polling;
     };
-    return thread.share(is_waiting) == 1 || thread.share(polls) >= 0.7;
+    const double polling = thread.share(polls);
+    const bool stays_in_one_function = thread.share([&](const ThreadLook& look) {
+        const auto* last = thread.site().frame;
+        return look.site->frame != nullptr && last != nullptr &&
+               look.site->frame->function == last->function && !look.thread->wait;
+    }) == 1;
+    return thread.share(is_waiting) == 1 || polling >= 0.7 || (polling >= 0.4 && stays_in_one_function);
 }
 
+/// One that has native frames names the call best.
 const ThreadLook& last_wait_of(const ThreadTrack& thread) {
+    const auto& last = thread.looks.back();
+    const auto named =
+        std::ranges::find_if(thread.looks.rbegin(), thread.looks.rend(), [&](const ThreadLook& look) {
+            return look.site->wait && look.site->has_native && look.site->place == last.site->place;
+        });
+    if (named != thread.looks.rend()) return *named;
     return *std::ranges::find_if(thread.looks.rbegin(), thread.looks.rend(), is_waiting);
 }
 
@@ -142,7 +155,8 @@ private:
             if (helper != track_.threads.end()) return assess_waiter(*helper);
         }
         const auto idle = idle_loop_of(leading_, motion_);
-        standing_.is_doubtful = idle && idle->counts;
+        standing_.is_doubtful =
+            idle ? idle->counts : cause.name == "polling" && motion_.loop != nullptr && motion_.loop->works;
         set(Stance::stuck, std::move(cause));
     }
 
@@ -161,6 +175,14 @@ private:
         standing_.wait = look.wait;
         standing_.waiter = look.thread;
         set(Stance::waiting, {.site = &thread == &leading_ ? look.site : &leading_.site()});
+        standing_.has_other_thread = std::ranges::any_of(track_.threads, [&](const ThreadTrack& other) {
+            return &other != &thread && other.site().in_users_file;
+        });
+        if (const auto work = standing_.has_other_thread ? work_beside(track_, thread) : std::nullopt) {
+            standing_.other_thread_works = true;
+            standing_.cause.name = "thread";
+            standing_.cause.text = work->text;
+        }
     }
 
     void note_waits(bool delegates) {

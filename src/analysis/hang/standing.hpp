@@ -30,6 +30,10 @@ struct Standing {
     const Thread* waiter = nullptr;  ///< The thread that is in that.
     /// Whether it seems to advance only because the queues that it shares with its host change.
     bool rests_on_shared_traffic = false;
+    /// For a rank that waits: whether the user has another thread, which could yet send, and whether that
+    /// works, as its `cause` then says.
+    bool has_other_thread = false;
+    bool other_thread_works = false;
     bool waits_in_collectives = false;
     std::vector<Seen> seen;               ///< By look.
     const Site* usual_outside = nullptr;  ///< Where it most often was when it did not wait.

@@ -40,6 +40,8 @@ std::string agree(const RankSet& ranks, std::string_view phrase) {
         verb = "have";
     } else if (verb == "was") {
         verb = "were";
+    } else if (verb == "goes") {
+        verb = "go";
     } else if (verb.ends_with('s')) {
         verb.pop_back();
     }

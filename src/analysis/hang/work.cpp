@@ -120,9 +120,20 @@ std::optional<Work> slight_work(const ProcessTrack& process, const ThreadTrack& 
     if (motion.digest_moved) return working("is working: the variables of its compiled code keep changing");
     if (motion.places > 1)
         return working(fmt::format("is moving through its program, seen in {} places", motion.places));
+    // What it changes may lie too deep to be seen, but a loop that only waited would do its own sleeping.
+    if (motion.loop != nullptr && motion.loop->works && !motion.loop->sleeps && motion.wakings > 1 &&
+        wait != nullptr && wait->kind == Kind::sleep)
+        return working("keeps going round its loop");
     if (process.rise(&ProcessUsage::reaped_cpu_ms) > 0 && may_await_helper(thread, motion))
         return Work{"child", "is running one child process after another", &thread};
     return std::nullopt;
+}
+
+/// It sleeps in a loop whose end does not depend on what it counts.
+bool is_heartbeat(const Motion& motion, const Change& change) {
+    const auto* loop = motion.loop;
+    if (loop == nullptr) return !names_work(change.name);
+    return !loop->counted && loop->sleeps && !holds(loop->tested, change.name);
 }
 
 std::optional<Work> work_of_thread(const ProcessTrack& process, const ThreadTrack& thread,
@@ -150,9 +161,7 @@ std::optional<Work> work_of_thread(const ProcessTrack& process, const ThreadTrac
                     &thread};
     }
     const auto* change = motion.progress();
-    const bool is_heartbeat = motion.loop == nullptr || (!motion.loop->counted && motion.loop->sleeps);
-    if (proof == Proof::strong && (change == nullptr || (is_heartbeat && !names_work(change->name))))
-        return std::nullopt;
+    if (proof == Proof::strong && (change == nullptr || is_heartbeat(motion, *change))) return std::nullopt;
     return slight_work(process, thread, motion);
 }
 
@@ -189,6 +198,22 @@ std::optional<Work> work_of_other_threads(const ProcessTrack& process) {
     return draining_queue(leading);
 }
 
+/// Null unless the kernel names it, and it does not in turn wait for a child of its own.
+const ProcessTrack* sole_awaited_child(const ProcessTrack& process, const Wait* wait) {
+    if (wait == nullptr || wait->kind != Kind::child || !wait->pid) return nullptr;
+    const auto child = std::ranges::find(process.children, wait->pid,
+                                         [](const ProcessTrack& track) { return track.process().pid; });
+    if (child == process.children.end() || child->threads.empty()) return nullptr;
+    const auto* its_wait = child->threads.front().usual_wait();
+    const bool delegates = runs_workers(child->threads.front().thread().stack) &&
+                           child->process().command != process.process().command;
+    return delegates ||
+                   (its_wait != nullptr && (its_wait->kind == Kind::child || its_wait->kind == Kind::poll ||
+                                            its_wait->kind == Kind::pipe_read))
+               ? nullptr
+               : &*child;
+}
+
 std::optional<Work> work_of_process(const ProcessTrack& process, const Motion& leading, Proof proof) {
     const ThreadTrack& thread = process.threads.front();
     if (auto work = work_of_thread(process, thread, leading, proof)) return work;
@@ -200,7 +225,9 @@ std::optional<Work> work_of_process(const ProcessTrack& process, const Motion& l
         (wait != nullptr && wait->kind == Kind::child) || runs(thread.thread().stack, "/subprocess.py");
     const bool uses_workers = runs_workers(thread.thread().stack);
     const bool is_idle = idle_loop_of(thread, leading).has_value();
+    const auto* only = sole_awaited_child(process, wait);
     for (const auto& child : process.children) {
+        if (only != nullptr && only != &child) continue;
         if (child.is_new && awaits_child && !is_idle)
             return Work{"child",
                         fmt::format("waits for {}, which has just started", child_name(child.process())),
@@ -241,6 +268,17 @@ bool may_await_helper(const ThreadTrack& thread, const Motion& motion) {
     if (wait != nullptr && std::ranges::count(kinds, wait->kind) != 0) return true;
     if (const auto idle = idle_loop_of(thread, motion)) return idle->kind != IdleLoop::Kind::endless;
     return wait != nullptr && wait->kind == Kind::sleep && motion.wakings > 1;
+}
+
+std::optional<Work> work_beside(const ProcessTrack& process, const ThreadTrack& waiter) {
+    for (const auto& thread : process.threads) {
+        if (&thread == &waiter || !thread.site().in_users_file) continue;
+        if (auto work = work_of_thread(process, thread, motion_of(thread, process), Proof::strong)) {
+            work->text = fmt::format("waits, but {} {}", thread_name(thread.thread()), work->text);
+            return work;
+        }
+    }
+    return std::nullopt;
 }
 
 std::optional<Work> work_of(const ProcessTrack& process, const Motion& leading) {

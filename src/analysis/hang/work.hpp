@@ -31,6 +31,9 @@ struct Work {
 /// What the leading thread gets done, or a thread or child for which it may be waiting.
 std::optional<Work> work_of(const ProcessTrack& process, const Motion& leading);
 
+/// What another thread of the user's gets done while `waiter` waits for peers.
+std::optional<Work> work_beside(const ProcessTrack& process, const ThreadTrack& waiter);
+
 /// Whether it is inside a library that hands work to child processes.
 bool runs_workers(const Stack& stack);
 

@@ -52,7 +52,8 @@ std::optional<Cause> child_rule(const Subject& subject) {
     }
     best->text = fmt::format("waits for {}, which {}", child_name(chosen->process()), best->text);
     best->name = best->grip == Grip::passing ? best->name : "stuck_child";
-    if (best->site != nullptr && !best->site->in_users_file) best->site = nullptr;
+    if (best->site != nullptr && (!best->site->in_users_file || best->site->frame->file.empty()))
+        best->site = nullptr;
     return best;
 }
 

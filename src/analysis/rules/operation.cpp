@@ -17,7 +17,9 @@ struct Side {
 /// Where the operations differ, a side is all who are in one of them, in the knot or behind it: a library may
 /// run a collective in parts, on groups of its own.
 std::vector<Side> sides_of(const Knot& knot, const Situation& situation) {
-    const auto call_of = [](const Party& party) { return lower_case(party.text(false)); };
+    const auto call_of = [](const Party& party) {
+        return party.kind == Kind::device ? "device" : lower_case(party.text(false));
+    };
     const bool calls_differ = std::ranges::any_of(
         knot, [&](const Party* party) { return party->operation != knot.front()->operation; });
     std::map<std::string, Side> by_call;
@@ -64,9 +66,7 @@ std::optional<Deadlock> operation_rule(const Knot& knot, const Situation& situat
         return party->kind == Kind::collective || party->kind == Kind::message;
     };
     const auto sides = sides_of(knot, situation);
-    if (sides.size() < 2 || std::ranges::none_of(knot, is_collective) ||
-        std::ranges::count(knot, Kind::device, &Party::kind) != 0)
-        return std::nullopt;
+    if (sides.size() < 2 || std::ranges::none_of(knot, is_collective)) return std::nullopt;
 
     std::vector<RankSet> sets;
     std::vector<std::string> parts;

@@ -163,6 +163,18 @@ TEST(Judge, AHostsRepeatedAnswerIsNotStillness) {
     EXPECT_EQ(judge_still(snapshot).kind, Kind::unknown);
 }
 
+TEST(Judge, ALookWithoutNativeFramesIsNoMove) {
+    const auto verdict = judge(series([](int look) {
+        auto snapshot =
+            made_up::job({look % 3 == 0 ? "main" : "main PMPI_Mprobe@/usr/lib/libmpi.so.40", in_barrier});
+        snapshot.ranks[0].comm =
+            std::make_shared<const Comm>(Comm{.pending = {{.peer = 1, .awaited = true}}});
+        return snapshot;
+    }));
+    EXPECT_EQ(verdict.cause, "mismatch");
+    EXPECT_THAT(verdict.summary, HasSubstr("MPI_Mprobe"));
+}
+
 TEST(Judge, AShortSleepIsNoHang) {
     const auto sleeping = [](double seconds) {
         return judge_still(

@@ -26,6 +26,7 @@ public:
             std::filesystem::read_symlink("/proc/self/exe").parent_path() / "targets/native_cases.c";
         auto output = path_ + "/" + name;
         const auto command = "cc '" + source.string() + "' -o '" + output + "' -pthread -ldl " + options;
+        // NOLINTNEXTLINE(bugprone-command-processor): the options are the test's own, and meant for a shell.
         if (std::system(command.c_str()) != 0) throw std::runtime_error("failed: " + command);
         return output;
     }
