@@ -11,22 +11,33 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Duration first_rest = 8s;
-constexpr Duration longest_rest = 32s;
+constexpr int most_rest_factor = 4;
 constexpr Duration longest_window = 3min;
 constexpr Duration standstill = 2s;     ///< For a job that moved, this long without a move is a change.
 constexpr Duration steady_supply = 2s;  ///< Looks that come closer than this form a window.
 constexpr Duration judging_interval = 900ms;
 constexpr std::size_t fewest_looks = 4;
 
+/// An agent's work grows with the ranks on its host.
+long ranks_on_fullest_host(const Snapshot& look) {
+    std::unordered_map<std::string_view, long> ranks_by_host;
+    long fullest = 0;
+    for (const auto& rank : look.ranks) fullest = std::max(fullest, ++ranks_by_host[rank.host]);
+    return fullest;
+}
+
+/// A hang is confirmed by one look, and any other verdict by at least four.
+Duration first_rest_after(const Snapshot& look, Verdict::Kind kind) {
+    return std::max<Duration>(8s,
+                              ranks_on_fullest_host(look) * (kind == Verdict::Kind::hung ? 125ms : 500ms));
+}
+
 /// More looks tell more, above all of stragglers. So a window has as many as its hosts and the viewer can
 /// afford, at uneven steps that cannot keep time with the job's loop.
 Duration step_after(const Snapshot& look, std::size_t looks_so_far) {
     constexpr std::array percents{60, 135, 85, 145, 100, 55, 120};
-    std::unordered_map<std::string_view, long> ranks_by_host;
-    long fullest = 0;
-    for (const auto& rank : look.ranks) fullest = std::max(fullest, ++ranks_by_host[rank.host]);
-    const auto affordable = std::max<Duration>(fullest * 15ms, std::ssize(look.ranks) * 200us);
+    const auto affordable =
+        std::max<Duration>(ranks_on_fullest_host(look) * 15ms, std::ssize(look.ranks) * 200us);
     return std::clamp<Duration>(affordable, 100ms, 1s) * percents.at(looks_so_far % percents.size()) / 100;
 }
 
@@ -77,9 +88,7 @@ void LiveVerdict::watch_places(const Snapshot& look, Deadline time) {
     const bool has_stopped =
         kind != Verdict::Kind::hung && !movers_.empty() && time - moved_at_ >= standstill;
     if (!has_woken && !has_stopped) return;
-    // A job that works may do either all the time, and must not be observed without a break.
-    const auto earliest = kind == Verdict::Kind::hung ? time : settled_at_ + (rest_ / 4);
-    due_ = std::min(due_, std::max(earliest, settled_at_ + least_rest_));
+    due_ = std::min(due_, settled_at_ + std::max(wariness_, least_rest_));
     in_doubt_ = true;
     movers_ = moved;
 }
@@ -126,7 +135,10 @@ void LiveVerdict::lengthen_hang(const SnapshotPtr& look, Deadline began, Duratio
 
 void LiveVerdict::settle(Verdict verdict, const Snapshot& last, Deadline time) {
     const bool same = verdict_ && verdict_->kind == verdict.kind && verdict_->culprits == verdict.culprits;
-    rest_ = same ? std::min(rest_ * 2, longest_rest) : first_rest;
+    const auto first_rest = first_rest_after(last, verdict.kind);
+    rest_ = same ? std::min(rest_ * 2, first_rest * most_rest_factor) : first_rest;
+    // A job that works may stop and start all the time, and must not be observed without a break.
+    wariness_ = same && in_doubt_ ? std::min(std::max(wariness_ * 2, first_rest / 2), rest_) : wariness_ / 2;
     due_ = time + std::max(rest_, least_rest_);
     settled_at_ = time;
     verdict_ = std::make_shared<const Verdict>(std::move(verdict));

@@ -54,6 +54,7 @@ private:
     bool has_had_evidence_ = false;
     Deadline due_, window_end_, looked_at_, settled_at_;
     Duration rest_{};
+    Duration wariness_{};  ///< The part of a rest that no change cuts short. False alarms lengthen it.
 
     std::shared_ptr<const Verdict> verdict_;
     WallClock::time_point seen_until_;

@@ -17,7 +17,7 @@ constexpr int widest_label = 20;
 
 Line culprit_line(const Verdict& verdict, const Glyphs& glyphs) {
     const auto found = std::ranges::find(verdict.findings, Finding::Role::culprit, &Finding::role);
-    if (found == verdict.findings.end()) return {};
+    if (found == verdict.findings.end() || verdict.summary.contains(found->text)) return {};
     const auto name =
         fmt::format("{} rank{} {} ", marks_of(glyphs).culprit, found->ranks.size() == 1 ? "" : "s",
                     rank_label(found->ranks, widest_label, glyphs));

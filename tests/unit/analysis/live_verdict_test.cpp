@@ -88,7 +88,7 @@ TEST(LiveVerdict, AJobThatStopsIsJudgedWithoutWaitingOutTheRest) {
         viewer.run(start);
         EXPECT_EQ(viewer.live.verdict()->kind, Kind::healthy);
         viewer.moving = false;
-        viewer.run(15s);
+        viewer.run(7s);
         EXPECT_EQ(viewer.live.verdict()->kind, Kind::hung);
     }
 }
@@ -99,6 +99,15 @@ TEST(LiveVerdict, AWorkingJobIsObservedForATenthOfTheTime) {
     viewer.evidence_looks = 0;
     viewer.run(350s);
     EXPECT_NEAR(viewer.evidence_looks, 330, 40);
+}
+
+TEST(LiveVerdict, FalseAlarmsDoNotKeepItObserving) {
+    Viewer viewer{.live = {[](Looks) { return Verdict{.kind = Kind::healthy}; }, 1s}};
+    for (int turn = 0; turn < 100; ++turn) {
+        viewer.moving = !viewer.moving;
+        viewer.run(4s);
+    }
+    EXPECT_LT(viewer.evidence_looks, 550);
 }
 
 TEST(LiveVerdict, FollowsEvidenceThatComesUnasked) {
