@@ -121,11 +121,11 @@ def capture_demo(program: Path, options: list[str]) -> str:
             command = ["tmux", "-u", "-f", "/dev/null", "-S", f"{folder}/socket", *words]
             return subprocess.run(command, stdout=subprocess.PIPE, encoding="utf-8", timeout=10).stdout
 
-        def demo_has_stood_still() -> bool:
+        def demo_has_its_verdict() -> bool:
             screen = tmux("capture-pane", "-p")
             if tmux("display-message", "-p", "#{pane_dead}").strip() != "0":
                 raise SystemExit(f"the demo ended early:\n{screen.strip()}")
-            return len(re.findall(r"still ([3-9]|\d\d)s", screen)) == 2
+            return "HUNG" in screen and screen.count("still ") == 2
 
         tmux(
             *("start-server", ";", "set-option", "-g", "status", "off", ";"),
@@ -143,7 +143,7 @@ def capture_demo(program: Path, options: list[str]) -> str:
             ),
         )
         try:
-            wait_for(demo_has_stood_still, "the demo's job to hang")
+            wait_for(demo_has_its_verdict, "the verdict on the demo's job")
             return tmux("capture-pane", "-p", "-e", "-N")
         finally:
             tmux("kill-server")  # The demo cleans up when its terminal goes.

@@ -27,6 +27,7 @@ void LiveRecording::follow(const std::shared_ptr<const Snapshot>& snapshot, bool
     if (auto closed = close(); outcome) outcome = std::move(closed);
     if (!outcome) problems_.push_back({"not recording: " + outcome.error().cause, outcome.error().remedy});
     screen.set_recorded({});
+    if (wanted) screen.refuse_recording();
 }
 
 Result<> LiveRecording::append(const std::shared_ptr<const Snapshot>& snapshot, tui::Screen& screen) {

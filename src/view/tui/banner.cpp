@@ -32,7 +32,7 @@ Line judgement_age(const Judgement& judgement, WallClock::time_point now) {
     return age < fresh ? Line() : Line("as of " + duration_text(age) + " ago", {Ink::muted});
 }
 
-std::vector<Line> banner_lines(const Verdict& verdict, const Line& corner, int width, int most,
+std::vector<Line> banner_lines(const Verdict& verdict, const std::optional<Line>& corner, int width, int most,
                                const Glyphs& glyphs) {
     if (most <= 0) return {};
     const int room = std::max(1, width - 2);
@@ -47,10 +47,10 @@ std::vector<Line> banner_lines(const Verdict& verdict, const Line& corner, int w
     if (std::ssize(lines) > most) {
         lines[most - 1] = lines[most - 1].add(lines[most].slice(1, room)).cut_end(room, glyphs);
         lines.resize(most);
-    } else if (std::ssize(lines) < most && lines.back().width() + corner_width > room) {
+    } else if (corner && std::ssize(lines) < most && lines.back().width() + corner_width > room) {
         lines.emplace_back();
     }
-    if (!corner.empty()) lines.back() = spread(lines.back(), corner, room, glyphs);
+    if (corner && !corner->empty()) lines.back() = spread(lines.back(), *corner, room, glyphs);
     for (auto& line : lines) line = Line(" ").add(line);
     return lines;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "base/clock.hpp"
@@ -19,9 +20,9 @@ struct Judgement {
 /// A few words for the banner's corner: that the verdict is in doubt, or its age once that matters.
 Line judgement_age(const Judgement& judgement, WallClock::time_point now);
 
-/// At most `most` lines: the verdict's headline, and what the first culprit does. Their number does not
-/// depend on `corner`.
-std::vector<Line> banner_lines(const Verdict& verdict, const Line& corner, int width, int most,
+/// At most `most` lines: the verdict's headline, and what the first culprit does. If there is a corner, even
+/// an empty one, they leave room for any.
+std::vector<Line> banner_lines(const Verdict& verdict, const std::optional<Line>& corner, int width, int most,
                                const Glyphs& glyphs);
 
 /// The banner while there is no verdict, and why there is none.

@@ -49,12 +49,9 @@ void Screen::make_scene() {
 
 void Screen::set_judgement(Judgement judgement) {
     if (!settings_.verdict) judgement = {};
-    if (std::exchange(judgement_, std::move(judgement)).verdict != judgement_.verdict) arrange();
-}
-
-void Screen::set_recorded(std::optional<std::uint64_t> bytes) {
-    recorded_ = bytes;
-    if (!bytes) recording_ = false;
+    const bool is_new = judgement.verdict != judgement_.verdict;
+    judgement_ = std::move(judgement);
+    if (is_new) arrange();
 }
 
 void Screen::resize(Size size) {

@@ -57,8 +57,9 @@ public:
     void set_status(std::string status) { status_ = std::move(status); }
     /// Stands in place of the key bar until the next key.
     void set_notice(std::string notice) { notice_ = std::move(notice); }
-    /// The size of the file that is being recorded to. Nothing also takes back the wish to record.
-    void set_recorded(std::optional<std::uint64_t> bytes);
+    /// The size of the file that is being recorded to, if there is one.
+    void set_recorded(std::optional<std::uint64_t> bytes) { recorded_ = bytes; }
+    void refuse_recording() { recording_ = false; }
     void update_timeline(const Timeline::Recording& recording) { settings_.timeline->update(recording); }
     /// What is added to it shows with the next snapshot.
     [[nodiscard]] UsageTable& usage() { return usage_; }
@@ -92,6 +93,7 @@ private:
     void click_usage(Key key);
     void type(char32_t code);
     void submit_prompt();
+    void submit_time(const Prompt& prompt);
     void open_page(Page page);
     void scroll_page(int distance);
     void switch_view(std::size_t view);
@@ -110,8 +112,8 @@ private:
     [[nodiscard]] bool shows_usage() const;
     [[nodiscard]] bool lacks_extras() const;
     [[nodiscard]] std::string_view why_no_verdict() const;
-    [[nodiscard]] std::vector<Line> banner(const Line& corner) const;
-    [[nodiscard]] Line banner_corner(WallClock::time_point now) const;
+    [[nodiscard]] std::vector<Line> banner(WallClock::time_point now) const;
+    [[nodiscard]] std::optional<Line> banner_corner(WallClock::time_point now) const;
     [[nodiscard]] Line status_line(WallClock::time_point now) const;
     [[nodiscard]] KeyBar make_key_bar() const;
     [[nodiscard]] Line bottom_line() const;

@@ -19,7 +19,7 @@ void Screen::draw_header(Grid& grid, const Layout& layout, WallClock::time_point
     put(grid, layout.facts, Line(" ").add(job_facts(snapshot, scene_->groups, glyphs())));
     put(grid, layout.map, RankMap(*scene_, size_.width).line(scene_->group_of(browser_.rank()), glyphs()));
     put(grid, layout.problems, problem_lines(snapshot, size_.width, layout.problems.height, glyphs()));
-    put(grid, layout.banner, banner(banner_corner(now)));
+    put(grid, layout.banner, banner(now));
 }
 
 Line Screen::status_line(WallClock::time_point now) const {
@@ -47,20 +47,21 @@ std::string_view Screen::why_no_verdict() const {
     return "the verdict comes when 3 s have been seen";
 }
 
-std::vector<Line> Screen::banner(const Line& corner) const {
+std::vector<Line> Screen::banner(WallClock::time_point now) const {
     if (!settings_.verdict) return {};
     if (verdict() != nullptr)
-        return banner_lines(*verdict(), corner, size_.width, banner_room(size_.height), glyphs());
+        return banner_lines(*verdict(), banner_corner(now), size_.width, banner_room(size_.height), glyphs());
     if (scene_->snapshot->ended) return {};
     return {pending_banner(mode() == Mode::review ? "TOO EARLY" : "OBSERVING", why_no_verdict())};
 }
 
-Line Screen::banner_corner(WallClock::time_point now) const {
+std::optional<Line> Screen::banner_corner(WallClock::time_point now) const {
     if (mode() == Mode::live)
         return scene_->snapshot->ended ? Line("before its end", {Ink::muted})
                                        : judgement_age(judgement_, now);
     const auto hang = timeline().hang();
-    return Line(hang ? "since " + clock_text(timeline().moments()[hang->begin].time) : "", {Ink::muted});
+    if (!hang) return std::nullopt;
+    return Line("since " + clock_text(timeline().moments()[hang->begin].time), {Ink::muted});
 }
 
 }  // namespace ranktop::tui

@@ -174,13 +174,7 @@ void Screen::submit_prompt() {
         return;
     }
     if (prompt.action == Action::go_to_time) {
-        if (trim(prompt.text).empty()) return;
-        const auto position = settings_.find_time(timeline().moments(), prompt.text);
-        if (position) {
-            settings_.timeline->go_to(*position);
-        } else {
-            prompt_ = Prompt{prompt.action, prompt.text, position.error().cause};
-        }
+        submit_time(prompt);
         return;
     }
     const auto ranks =
@@ -253,47 +247,6 @@ void Screen::drop_rank() {
         if (index != browser_.selected_column()) chosen_.insert(view.rank_at(index));
     }
     arrange();
-}
-
-void Screen::toggle_extra(Action action) {
-    auto& wanted = settings_.extras;
-    if (action == Action::toggle_native) {
-        wanted.native = !wanted.native;
-        browser_.close_folds();
-        browser_.select_rank(browser_.rank());
-    } else if (action == Action::toggle_variables) {
-        wanted.locals = !wanted.locals;
-        wanted.strings = false;
-    } else if (action == Action::toggle_strings) {
-        wanted.strings = !wanted.strings;
-        wanted.locals |= wanted.strings;
-        notice_ =
-            wanted.strings ? "strings are shown, secrets among them; S hides them" : "strings are hidden";
-    } else {
-        wanted.tasks = !wanted.tasks;
-    }
-    make_scene();
-    if (!lacks_extras()) return;
-    if (mode() == Mode::review) {
-        notice_ = scene_->snapshot->extras.strings && !wanted.strings
-                      ? "these variables hold strings, which may be secret; S shows them"
-                      : "that was not recorded";
-    } else if (scene_->snapshot->ended) {
-        notice_ = "the job has ended, so nothing more can be read";
-    }
-}
-
-void Screen::toggle_task(Action action) {
-    if (scene_ && scene_->snapshot->ended) {
-        notice_ = "the job has ended, so nothing more can be read";
-    } else if (action == Action::toggle_recording) {
-        recording_ = !recording_;
-    } else {
-        settings_.verdict = !settings_.verdict;
-        judgement_ = {};
-        if (!settings_.verdict) notice_ = why_no_verdict();
-        arrange();
-    }
 }
 
 void Screen::find(bool backwards) {

@@ -1,5 +1,6 @@
-// How the screen answers keys in the usage table and on the timeline.
+// How the screen answers keys in the usage table and on the timeline, and those that change what is read.
 
+#include "base/text.hpp"
 #include "view/tui/screen.hpp"
 
 namespace ranktop::tui {
@@ -59,6 +60,57 @@ void Screen::act_on_timeline(Action action) {
         case Action::go_to_time: prompt_ = Prompt{action}; break;
         case Action::first_sample: line.go_to(0); break;
         default: line.go_to(line.moments().size() - 1);
+    }
+}
+
+void Screen::submit_time(const Prompt& prompt) {
+    if (trim(prompt.text).empty()) return;
+    const auto position = settings_.find_time(timeline().moments(), prompt.text);
+    if (position) {
+        settings_.timeline->go_to(*position);
+    } else {
+        prompt_ = Prompt{prompt.action, prompt.text, position.error().cause};
+    }
+}
+
+void Screen::toggle_extra(Action action) {
+    auto& wanted = settings_.extras;
+    if (action == Action::toggle_native) {
+        wanted.native = !wanted.native;
+        browser_.close_folds();
+        browser_.select_rank(browser_.rank());
+    } else if (action == Action::toggle_variables) {
+        wanted.locals = !wanted.locals;
+        wanted.strings = false;
+    } else if (action == Action::toggle_strings) {
+        wanted.strings = !wanted.strings;
+        wanted.locals |= wanted.strings;
+        notice_ =
+            wanted.strings ? "strings are shown, secrets among them; S hides them" : "strings are hidden";
+    } else {
+        wanted.tasks = !wanted.tasks;
+    }
+    make_scene();
+    if (!lacks_extras()) return;
+    if (mode() == Mode::review) {
+        notice_ = scene_->snapshot->extras.strings && !wanted.strings
+                      ? "these variables hold strings, which may be secret; S shows them"
+                      : "that was not recorded";
+    } else if (scene_->snapshot->ended) {
+        notice_ = "the job has ended, so nothing more can be read";
+    }
+}
+
+void Screen::toggle_task(Action action) {
+    if (scene_ && scene_->snapshot->ended) {
+        notice_ = "the job has ended, so nothing more can be read";
+    } else if (action == Action::toggle_recording) {
+        recording_ = !recording_;
+    } else {
+        settings_.verdict = !settings_.verdict;
+        judgement_ = {};
+        if (!settings_.verdict) notice_ = why_no_verdict();
+        arrange();
     }
 }
 

@@ -22,11 +22,17 @@ Keyed key_of(const Rank& rank, const RankHistory* history, const UsageColumn& co
     if (column.kind == Kind::host)
         return {rank.host.empty(), static_cast<double>(rank.host.size()), rank.host, &rank};
     if (column.kind != Kind::figure) return {.value = static_cast<double>(rank.number), .rank = &rank};
-    const auto value = history == nullptr ? std::nullopt : history->latest()[column.metric];
+    const auto value = latest_figure(rank, history, column.metric);
     return {.unknown = !value, .value = value.value_or(0), .rank = &rank};
 }
 
 }  // namespace
+
+std::optional<double> latest_figure(const Rank& rank, const RankHistory* history, Metric metric) {
+    if (history != nullptr) return history->latest()[metric];
+    const auto bytes = rank.process->rss_bytes;
+    return metric == Metric::ram && bytes ? std::optional(static_cast<double>(*bytes)) : std::nullopt;
+}
 
 bool is_outlier(const RankHistory* history) {
     return history != nullptr && std::ranges::any_of(all_metrics, [&](Metric metric) {

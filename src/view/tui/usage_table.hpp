@@ -68,7 +68,10 @@ private:
     int scroll_ = 0;
 };
 
-/// Either may be given null, for a rank that was never measured.
+// The history is null for a rank that was never measured.
+
+/// Without a history there is still the memory of the rank's own process, as in mpiptop's recordings.
+std::optional<double> latest_figure(const Rank& rank, const RankHistory* history, Metric metric);
 bool is_outlier(const RankHistory* history);
 bool keeps_growing(const RankHistory* history);
 

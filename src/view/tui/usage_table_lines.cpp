@@ -33,12 +33,13 @@ Line cell(const UsageColumn& column, const Line& text, const Line& mark, const G
     return fitted(Line(gap).add(text).add(mark), column.width, glyphs);
 }
 
-Line figure_cell(const UsageColumn& column, const RankHistory* history, const Glyphs& glyphs) {
+Line figure_cell(const UsageColumn& column, const Rank& rank, const RankHistory* history,
+                 const Glyphs& glyphs) {
     const auto metric = column.metric;
-    if (history == nullptr) return cell(column, Line(metric_text(metric, {}), muted), {}, glyphs);
-    const auto& marks = marks_of(glyphs);
-    const auto value = history->latest()[metric];
+    const auto value = latest_figure(rank, history, metric);
     Style style{value.value_or(0) > 0 ? Ink::plain : Ink::muted};
+    if (history == nullptr) return cell(column, Line(metric_text(metric, value), style), {}, glyphs);
+    const auto& marks = marks_of(glyphs);
     std::string_view mark;
     if (history->growth(metric)) {
         style = {Ink::error, true};
@@ -112,8 +113,9 @@ Line UsageTable::rank_line(const Rank& rank, const Glyphs& glyphs) const {
         } else if (column.kind != Kind::figure) {
             text = column.kind == Kind::host ? Line(rank.host, muted) : place_line(group);
         }
-        auto filled = column.kind == Kind::figure ? figure_cell(column, history_.of(rank.number), glyphs)
-                                                  : cell(column, text, {}, glyphs);
+        auto filled = column.kind == Kind::figure
+                          ? figure_cell(column, rank, history_.of(rank.number), glyphs)
+                          : cell(column, text, {}, glyphs);
         line.add(filled.pad_to(column.whole_width()));
     }
     return line;

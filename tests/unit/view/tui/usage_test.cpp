@@ -100,6 +100,12 @@ TEST(UsageTable, ReachesAnyOfManyRanksAndLeadsToItsStack) {
     EXPECT_FALSE(viewer.screen.wishes().extras.usage);
 }
 
+TEST(UsageTable, WithoutUsageItStillHasTheMemoryOfEachProcess) {
+    Viewer viewer(made_up::hung_job());
+    viewer.type(U"4");
+    EXPECT_TRUE(viewer.sees("1.5 GiB"));
+}
+
 TEST(Sparkline, ShowsDriftInMemoryButNotNoise) {
     using Values = std::vector<std::optional<double>>;
     EXPECT_EQ(sparkline(Metric::cpu, Values{9, 0, std::nullopt, 50, 100}, 4, unicode_glyphs), "▁ ▅█");
