@@ -17,6 +17,7 @@ using Kind = Verdict::Kind;
 /// A sample each second. Ranks move until `hang`, after which one of 64 stands apart.
 std::vector<Moment> moments_of(int count, int hang) {
     std::vector<Moment> moments;
+    moments.reserve(count);
     for (int second = 0; second < count; ++second) {
         moments.push_back({.time = WallClock::time_point(3h + (1s * second)),
                            .ranks = 64,
