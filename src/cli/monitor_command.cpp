@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "analysis/as_asked.hpp"
 #include "base/shell.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
@@ -175,7 +176,7 @@ Result<int> monitor_recording(EventLoop& loop, const Options& options, MonitorRe
     RANKTOP_TRY(replay.for_each([&](std::size_t, const Replay::SnapshotPtr& snapshot) {
         if (std::ranges::none_of(snapshot->ranks, is_measured)) return true;
         if (!start) start = snapshot->taken_at;
-        if (results.wants_profile()) add_snapshot(profile, *snapshot);
+        if (results.wants_profile()) add_snapshot(profile, as_asked(*snapshot, {}));
         loop.run_until([] { return false; }, Clock::now() + 1us);  // Lets a signal through.
         return results.add(*snapshot, to_seconds(snapshot->taken_at - *start)) && !loop.stopped();
     }));

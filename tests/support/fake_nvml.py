@@ -41,7 +41,7 @@ def _library() -> Path:
         library.parent.mkdir(exist_ok=True)
         with tempfile.TemporaryDirectory(dir=library.parent) as folder:
             compiler = require_program(os.environ.get("CXX", "g++"))
-            options = ["-std=c++20", "-shared", "-fPIC", "-Wall", "-Werror", "-isystem", str(header.parent)]
+            options = ["-std=c++23", "-shared", "-fPIC", "-Wall", "-Werror", "-isystem", str(header.parent)]
             units = [str(path) for path in sources if path.suffix == ".cpp"]
             subprocess.run([compiler, *options, *units, "-o", f"{folder}/{_NAME}"], check=True)
             Path(folder, _NAME).replace(library)

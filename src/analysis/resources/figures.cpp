@@ -36,11 +36,6 @@ void add_rates(const Usage& now, const Usage& before, Figures& figures) {
     figures[Metric::disk_write] = per_second(now.disk_written_bytes, before.disk_written_bytes);
 }
 
-template <typename Number>
-void add(std::optional<double>& sum, const std::optional<Number>& more) {
-    sum = sum && more ? std::optional(*sum + static_cast<double>(*more)) : std::nullopt;
-}
-
 void add_gpus(const Usage& usage, const HostGpus* host, Figures& figures) {
     // A rank that is on no GPU uses none, provided that all of the GPUs' processes are accounted for.
     const auto is_sound = [](const Gpu& gpu) {
@@ -53,8 +48,8 @@ void add_gpus(const Usage& usage, const HostGpus* host, Figures& figures) {
         return;
     figures[Metric::gpu] = figures[Metric::vram] = 0;
     for (const auto& share : usage.gpus) {
-        add(figures[Metric::gpu], share.percent);
-        add(figures[Metric::vram], share.memory_bytes);
+        add_if_known(figures[Metric::gpu], share.percent);
+        add_if_known(figures[Metric::vram], share.memory_bytes);
     }
 }
 

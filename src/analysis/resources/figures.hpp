@@ -28,6 +28,12 @@ struct ByMetric {
 /// What a rank or a job uses. What is unknown, or does not apply, is absent.
 using Figures = ByMetric<std::optional<double>>;
 
+/// The sum becomes unknown if either is.
+template <typename Number>
+void add_if_known(std::optional<double>& sum, const std::optional<Number>& more) {
+    sum = sum && more ? std::optional(*sum + static_cast<double>(*more)) : std::nullopt;
+}
+
 /// Whether a rank was measured, and has not ended.
 bool is_measured(const Rank& rank);
 

@@ -3,10 +3,22 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/resources/figures.hpp"
 #include "model/host_list.hpp"
 #include "model/usage.hpp"
 
 namespace ranktop {
+namespace {
+
+void add_share(GpuUse& use, int rank, const GpuShare& share) {
+    if (use.ranks.empty()) use.percent = use.memory_bytes = 0;
+    use.ranks.insert(rank);
+    add_if_known(use.percent, share.percent);
+    add_if_known(use.memory_bytes, share.memory_bytes);
+    if (use.percent > 100) use.percent = 100;
+}
+
+}  // namespace
 
 std::vector<GpuUse> gpu_use_of(const Snapshot& snapshot) {
     std::vector<GpuUse> uses;
@@ -23,17 +35,7 @@ std::vector<GpuUse> gpu_use_of(const Snapshot& snapshot) {
         if (!rank.usage) continue;
         for (const auto& share : rank.usage->gpus) {
             const auto place = places.find({rank.host, share.gpu});
-            if (place == places.end()) continue;
-            auto& use = uses[place->second];
-            if (use.ranks.empty()) use.percent = use.memory_bytes = 0;
-            use.ranks.insert(rank.number);
-            use.percent = use.percent && share.percent
-                              ? std::optional(std::min(*use.percent + *share.percent, 100.0))
-                              : std::nullopt;
-            use.memory_bytes =
-                use.memory_bytes && share.memory_bytes
-                    ? std::optional(*use.memory_bytes + static_cast<double>(*share.memory_bytes))
-                    : std::nullopt;
+            if (place != places.end()) add_share(uses[place->second], rank.number, share);
         }
     }
     return uses;

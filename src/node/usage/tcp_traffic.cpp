@@ -10,7 +10,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <set>
 #include <string_view>
 
@@ -30,7 +29,7 @@ constexpr unsigned flowing_states = 1U << 1 | 1U << 2 | 1U << 4 | 1U << 5 | 1U <
 template <typename Record>
 Record front_of(std::string_view bytes) {
     Record record{};
-    std::memcpy(&record, bytes.data(), std::min(bytes.size(), sizeof record));
+    bytes.copy(reinterpret_cast<char*>(&record), sizeof record);
     return record;
 }
 

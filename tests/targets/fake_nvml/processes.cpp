@@ -19,7 +19,7 @@ nvmlReturn_t list(nvmlDevice_t device, const std::string& kind, unsigned* count,
     auto processes = fake::entries("process");
     std::erase_if(processes, [&](fake::Entry& process) {
         const auto& kinds = process.settings.try_emplace("lists", "compute").first->second;
-        return process.handle != device || kinds.find(kind) == std::string::npos;
+        return process.handle != device || !kinds.contains(kind);
     });
     const auto room = *count;
     *count = static_cast<unsigned>(processes.size());
