@@ -20,7 +20,7 @@ std::string_view content_of(std::string_view line) {
     constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
     if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
     line = trim(line);
-    return line.starts_with('#') ? "" : line;
+    return line.starts_with('#') || line.starts_with("//") ? "" : line;
 }
 
 }  // namespace

@@ -10,7 +10,7 @@
 namespace ranktop::store {
 
 /// The lines of a text file that may be growing, and may be compressed with zstd as a whole. Blank lines,
-/// `#` comments and a byte order mark are passed over.
+/// comments and a byte order mark are passed over.
 class TextLines {
 public:
     /// It does not own the descriptor. `path` is that of the same file.

@@ -73,12 +73,16 @@ void assign_depths(std::vector<Box>& boxes) {
 std::pair<int, int> lay_out(std::vector<Box>& boxes) {
     assign_depths(boxes);
     std::vector<int> heights(std::ranges::max(boxes, {}, &Box::depth).depth + 1);
+    const auto waits_within_first_column = [&](const Box& box) {
+        return box.depth == 0 && !box.finding->waits_for.empty();
+    };
+    const int margin = std::ranges::any_of(boxes, waits_within_first_column) ? column_gap : 2;
     for (auto& box : boxes) {
-        box.x = 2 + (box.depth * (box_width + column_gap));
+        box.x = margin + (box.depth * (box_width + column_gap));
         box.y = 2 + heights[box.depth];
         heights[box.depth] += box.height() + row_gap;
     }
-    return {static_cast<int>(heights.size()) * (box_width + column_gap), std::ranges::max(heights)};
+    return {margin + (static_cast<int>(heights.size()) * (box_width + column_gap)), std::ranges::max(heights)};
 }
 
 std::string arrow(const Box& from, const Box& to) {
@@ -92,10 +96,11 @@ std::string arrow(const Box& from, const Box& to) {
         return curve(from.x, from.middle(), -bend, to.x + box_width, to.middle(), bend);
     if (from.depth < to.depth)
         return curve(from.x + box_width, from.middle() + padding, bend, to.x, to.middle() + padding, -bend);
-    // Within a column, an arrow up and an arrow down take different ways.
-    const int reach = from.y <= to.y ? bend : column_gap - padding;
+    // Within a column, an arrow up and an arrow down take different ways. A cycle of culprits has the left
+    // side to itself.
+    const int reach = (from.y <= to.y ? bend : column_gap) * (from.depth == 0 ? -1 : 1);
     const int apart = from.y < to.y ? padding : -padding;
-    const int edge = from.x + box_width;
+    const int edge = from.x + (from.depth == 0 ? 0 : box_width);
     return curve(edge, from.middle() + apart, reach, edge,
                  to.middle() + (&from == &to ? padding : -apart * 2), reach);
 }

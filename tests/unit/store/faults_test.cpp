@@ -85,7 +85,7 @@ TEST(Faults, SoDoBytesThatAreLostOrPutIn) {
 }
 
 TEST(Faults, DamageInALargeFileIsFoundWhenItIsRead) {
-    std::mt19937 random(1);
+    std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): every run is to be the same.
     const auto snapshots = series(120, [&](int step) {
         auto snapshot = moving_job(step);
         std::string noise(40'000, '\0');

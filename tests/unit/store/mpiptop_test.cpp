@@ -47,7 +47,7 @@ TEST(PySpy, TakesAnyPiecesOfADump) {
 }
 
 TEST(Mpiptop, GivesSnapshotsHoweverTheFileWasSaved) {
-    for (const std::string end : {"\n", "\r\n", "\r", " \n\n# a remark\n"}) {
+    for (const std::string end : {"\n", "\r\n", "\r", " \n\n# a remark\n// another\n"}) {
         const ScratchFile file("\xEF\xBB\xBF" + join(std::vector{metadata, event(100), event(103)}, end));
         auto reader = Reader::open(file.path()).value();
         ASSERT_EQ(reader.moments().size(), 2U);
