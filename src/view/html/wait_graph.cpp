@@ -82,7 +82,8 @@ std::pair<int, int> lay_out(std::vector<Box>& boxes) {
         box.y = 2 + heights[box.depth];
         heights[box.depth] += box.height() + row_gap;
     }
-    return {margin + (static_cast<int>(heights.size()) * (box_width + column_gap)), std::ranges::max(heights)};
+    return {margin + (static_cast<int>(heights.size()) * (box_width + column_gap)),
+            std::ranges::max(heights)};
 }
 
 std::string arrow(const Box& from, const Box& to) {
