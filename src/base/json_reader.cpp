@@ -1,10 +1,14 @@
 #include "base/json_reader.hpp"
 
-#include <rapidjson/document.h>
 #include <rapidjson/error/en.h>
 #include <rapidjson/memorystream.h>
+#include <rapidjson/reader.h>
 
 #include <algorithm>
+#include <bit>
+#include <limits>
+#include <memory_resource>
+#include <span>
 
 #include <fmt/core.h>
 
@@ -13,31 +17,95 @@
 namespace ranktop {
 namespace {
 
-const rapidjson::Value& node_of(const void* node) {
-    return *static_cast<const rapidjson::Value*>(node);
+using Kind = JsonValue::Kind;
+
+/// RapidJSON's own tree is not used, as its last release's does not compile with newer compilers.
+struct Node {
+    enum class Number : std::uint8_t { real, natural, negative };
+
+    union {
+        std::uint64_t bits = 0;
+        const char* text;
+        const Node* children;  ///< An object's are its keys and values in turn.
+    };
+    std::uint32_t size = 0;
+    std::uint8_t kind = static_cast<std::uint8_t>(Kind::null);
+    Number number = Number::real;
+};
+
+const Node& node_of(const void* node) {
+    return *static_cast<const Node*>(node);
 }
 
-std::string_view text_of(const rapidjson::Value& node) {
-    return {node.GetString(), node.GetStringLength()};
+std::string_view text_of(const Node& node) {
+    return {node.text, node.size};
 }
 
-/// Where the nesting first passes the limit.
-std::optional<std::size_t> too_deep_at(std::string_view text) {
-    int depth = 0;
-    bool in_string = false;
-    for (std::size_t i = 0; i < text.size(); ++i) {
-        const char letter = text[i];
-        if (letter == '"') in_string = !in_string;
-        if (in_string) {
-            i += letter == '\\' ? 1 : 0;
-        } else if (letter == '[' || letter == '{') {
-            if (++depth > JsonDocument::max_depth) return i;
-        } else if (letter == ']' || letter == '}') {
-            --depth;
-        }
+std::span<const Node> children_of(const void* node) {
+    return {node_of(node).children, node_of(node).size};
+}
+
+struct Tree {
+    std::pmr::monotonic_buffer_resource memory;
+    Node root;
+};
+
+// NOLINTBEGIN(readability-identifier-naming): RapidJSON calls these by name.
+class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeBuilder> {
+public:
+    explicit TreeBuilder(std::pmr::memory_resource& memory) : memory_(memory) {}
+
+    [[nodiscard]] Node root() const { return open_.front(); }
+    [[nodiscard]] bool is_too_deep() const { return depth_ > JsonDocument::max_depth; }
+
+    bool Null() { return add(Kind::null, {}); }
+    bool Bool(bool truth) { return add(Kind::boolean, {.bits = truth ? 1U : 0U}); }
+    bool Int(int number) { return Int64(number); }
+    bool Uint(unsigned number) { return Uint64(number); }
+    bool Int64(std::int64_t number) {
+        const auto bits = static_cast<std::uint64_t>(number);
+        return number >= 0 ? Uint64(bits)
+                           : add(Kind::number, {.bits = bits, .number = Node::Number::negative});
     }
-    return std::nullopt;
-}
+    bool Uint64(std::uint64_t number) {
+        return add(Kind::number, {.bits = number, .number = Node::Number::natural});
+    }
+    bool Double(double number) { return add(Kind::number, {.bits = std::bit_cast<std::uint64_t>(number)}); }
+    bool String(const char* text, unsigned size, bool /*copy*/) {
+        return add(Kind::string, {.text = keep(std::span(text, size)), .size = size});
+    }
+    bool StartObject() { return StartArray(); }
+    bool EndObject(unsigned members) { return close(Kind::object, 2 * members); }
+    bool StartArray() { return ++depth_ <= JsonDocument::max_depth; }
+    bool EndArray(unsigned items) { return close(Kind::array, items); }
+
+private:
+    template <typename Item>
+    const Item* keep(std::span<const Item> items) {
+        auto* copy =
+            static_cast<Item*>(memory_.allocate(std::max<std::size_t>(items.size_bytes(), 1), alignof(Item)));
+        std::ranges::copy(items, copy);
+        return copy;
+    }
+
+    bool add(Kind kind, Node node) {
+        node.kind = static_cast<std::uint8_t>(kind);
+        open_.push_back(node);
+        return true;
+    }
+
+    bool close(Kind kind, unsigned count) {
+        --depth_;
+        const auto* children = keep(std::span<const Node>(open_).last(count));
+        open_.resize(open_.size() - count);
+        return add(kind, {.children = children, .size = count});
+    }
+
+    std::pmr::memory_resource& memory_;
+    std::vector<Node> open_;  ///< The values of the arrays and objects that have not ended.
+    int depth_ = 0;
+};
+// NOLINTEND(readability-identifier-naming)
 
 std::unexpected<Error> fault_at(std::string_view text, std::size_t offset, std::string_view fault) {
     const auto before = text.substr(0, offset);
@@ -50,78 +118,76 @@ std::unexpected<Error> fault_at(std::string_view text, std::size_t offset, std::
 
 Result<JsonDocument> JsonDocument::parse(std::string_view text) {
     if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-    if (const auto offset = too_deep_at(text))
-        return fault_at(text, *offset, fmt::format("values are nested over {} deep", max_depth));
-    const auto tree = std::make_shared<rapidjson::Document>();
+    const auto tree = std::make_shared<Tree>();
+    TreeBuilder builder(tree->memory);
     rapidjson::MemoryStream stream(text.data(), text.size());
-    tree->ParseStream<rapidjson::kParseFullPrecisionFlag, rapidjson::UTF8<>>(stream);
-    if (tree->HasParseError())
-        return fault_at(text, tree->GetErrorOffset(), rapidjson::GetParseError_En(tree->GetParseError()));
+    const auto parsed = rapidjson::Reader().Parse<rapidjson::kParseFullPrecisionFlag>(stream, builder);
+    if (builder.is_too_deep())
+        return fault_at(text, parsed.Offset() - 1, fmt::format("values are nested over {} deep", max_depth));
+    if (parsed.IsError()) return fault_at(text, parsed.Offset(), rapidjson::GetParseError_En(parsed.Code()));
+    tree->root = builder.root();
     JsonDocument document;
-    document.tree_ = std::static_pointer_cast<const rapidjson::Value>(tree);
+    document.tree_ = std::shared_ptr<const void>(tree, &tree->root);
     return document;
 }
 
-JsonValue::Kind JsonValue::kind() const {
-    if (node_ == nullptr) return Kind::absent;
-    switch (node_of(node_).GetType()) {
-        case rapidjson::kNullType: return Kind::null;
-        case rapidjson::kNumberType: return Kind::number;
-        case rapidjson::kStringType: return Kind::string;
-        case rapidjson::kArrayType: return Kind::array;
-        case rapidjson::kObjectType: return Kind::object;
-        default: return Kind::boolean;
-    }
+Kind JsonValue::kind() const {
+    return node_ == nullptr ? Kind::absent : static_cast<Kind>(node_of(node_).kind);
 }
 
 JsonValue JsonValue::operator[](std::string_view key) const {
     if (kind() != Kind::object) return {};
-    for (const auto& member : node_of(node_).GetObject()) {
-        if (text_of(member.name) == key) return JsonValue(&member.value);
+    const auto children = children_of(node_);
+    for (std::size_t i = 0; i < children.size(); i += 2) {
+        if (text_of(children[i]) == key) return JsonValue(&children[i + 1]);
     }
     return {};
 }
 
 JsonValue JsonValue::at(std::size_t index) const {
-    if (kind() != Kind::array || index >= node_of(node_).Size()) return {};
-    return JsonValue(node_of(node_).Begin() + index);
+    if (kind() != Kind::array || index >= node_of(node_).size) return {};
+    return JsonValue(&children_of(node_)[index]);
 }
 
 std::vector<JsonValue> JsonValue::items() const {
     std::vector<JsonValue> items;
     if (kind() != Kind::array) return items;
-    items.reserve(node_of(node_).Size());
-    for (const auto& item : node_of(node_).GetArray()) items.push_back(JsonValue(&item));
+    items.reserve(node_of(node_).size);
+    for (const auto& item : children_of(node_)) items.push_back(JsonValue(&item));
     return items;
 }
 
 std::vector<std::pair<std::string_view, JsonValue>> JsonValue::members() const {
     std::vector<std::pair<std::string_view, JsonValue>> members;
     if (kind() != Kind::object) return members;
-    members.reserve(node_of(node_).MemberCount());
-    for (const auto& member : node_of(node_).GetObject())
-        members.emplace_back(text_of(member.name), JsonValue(&member.value));
+    const auto children = children_of(node_);
+    members.reserve(children.size() / 2);
+    for (std::size_t i = 0; i < children.size(); i += 2)
+        members.emplace_back(text_of(children[i]), JsonValue(&children[i + 1]));
     return members;
 }
 
 std::optional<bool> JsonValue::boolean() const {
     if (kind() != Kind::boolean) return std::nullopt;
-    return node_of(node_).GetBool();
+    return node_of(node_).bits != 0;
 }
 
 std::optional<std::int64_t> JsonValue::integer() const {
-    if (node_ == nullptr || !node_of(node_).IsInt64()) return std::nullopt;
-    return node_of(node_).GetInt64();
+    if (kind() != Kind::number || node_of(node_).number == Node::Number::real) return std::nullopt;
+    if (natural() > std::uint64_t{std::numeric_limits<std::int64_t>::max()}) return std::nullopt;
+    return static_cast<std::int64_t>(node_of(node_).bits);
 }
 
 std::optional<std::uint64_t> JsonValue::natural() const {
-    if (node_ == nullptr || !node_of(node_).IsUint64()) return std::nullopt;
-    return node_of(node_).GetUint64();
+    if (kind() != Kind::number || node_of(node_).number != Node::Number::natural) return std::nullopt;
+    return node_of(node_).bits;
 }
 
 std::optional<double> JsonValue::number() const {
     if (kind() != Kind::number) return std::nullopt;
-    return node_of(node_).GetDouble();
+    if (const auto whole = natural()) return static_cast<double>(*whole);
+    if (const auto whole = integer()) return static_cast<double>(*whole);
+    return std::bit_cast<double>(node_of(node_).bits);
 }
 
 std::optional<std::string_view> JsonValue::string() const {

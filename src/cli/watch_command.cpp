@@ -81,16 +81,20 @@ private:
                 if (!look() && target_.let_go()) return say_farewell();
                 alone_since = Clock::now();
             }
-            if (child_ == nullptr && !target_.is_settled()) {
-                if (Clock::now() - start > script_grace && script_awaits_only_us()) break;
-                if (Clock::now() - alone_since > plan_.wait && !target_.is_attached())
-                    return last_ ? Result<>() : fail("no job has appeared", "start one, or raise --wait");
-            }
+            if (awaits_job() && Clock::now() - start > script_grace && script_awaits_only_us()) break;
+            if (awaits_job() && Clock::now() - alone_since > plan_.wait && !target_.is_attached())
+                return give_up();
             const auto due = std::min({target_.is_attached() ? next_look_ : Deadline::max(),
                                        target_.next_search(), Clock::now() + roll_call_interval});
             loop_.run_until([this] { return child_has_ended() || stopped_at_hang(); }, due);
         }
         return {};
+    }
+
+    [[nodiscard]] bool awaits_job() const { return child_ == nullptr && !target_.is_settled(); }
+
+    [[nodiscard]] Result<> give_up() const {
+        return last_ ? Result<>() : fail("no job has appeared", "start one, or raise --wait");
     }
 
     static Result<> say_farewell() {

@@ -54,6 +54,9 @@ Site site_of(const Stack& stack, const SourceLines* sources) {
     site.in_users_file = !library_of(*site.frame);
     site.has_native =
         std::ranges::any_of(frames, [](const auto& frame) { return frame->kind == FrameKind::native; });
+    for (const auto& frame : frames) {
+        if (frame->kind == FrameKind::python) site.python_place = site.python_place * 31 + frame.hash();
+    }
     site.in_own_code = !library_of(*frames.back());
 
     const auto above_wait = frames.first(site.wait ? site.wait->depth + 1 : frames.size());

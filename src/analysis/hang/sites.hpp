@@ -13,6 +13,7 @@ struct Site {
     std::optional<PeerWait> wait;
     /// Equal for stacks that differ only in what changes without the program moving on.
     std::size_t place = 0;
+    std::size_t python_place = 0;  ///< Of its Python frames alone.
     const Frame* frame = nullptr;  ///< The innermost of the user's own, or else the innermost that is steady.
     const SourceLine* source = nullptr;
     std::optional<Loop> loop;    ///< The innermost that is known.

@@ -58,14 +58,7 @@ bool has_waited_all_along(const ThreadTrack& thread) {
     return thread.share(is_waiting) == 1 || polling >= 0.7 || (polling >= 0.4 && stays_in_one_function);
 }
 
-/// One that has native frames names the call best.
 const ThreadLook& last_wait_of(const ThreadTrack& thread) {
-    const auto& last = thread.looks.back();
-    const auto named =
-        std::ranges::find_if(thread.looks.rbegin(), thread.looks.rend(), [&](const ThreadLook& look) {
-            return look.site->wait && look.site->has_native && look.site->place == last.site->place;
-        });
-    if (named != thread.looks.rend()) return *named;
     return *std::ranges::find_if(thread.looks.rbegin(), thread.looks.rend(), is_waiting);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <ranges>
+#include <set>
 
 namespace ranktop::hang {
 namespace {
@@ -54,14 +55,16 @@ ThreadTrack track_thread(const ProcessTrack& process, std::size_t index, Sites& 
         if (!first_at) first_at = look.at;
         track.seconds = look.at - *first_at;
     }
-    // A look that got no stack, or no native frames on a line that has been seen to wait, says nothing.
-    const auto waiting =
-        std::ranges::find_if(track.looks, [](const ThreadLook& look) { return look.wait != nullptr; });
-    const Frame* waiting_frame = waiting == track.looks.end() ? nullptr : waiting->site->frame;
+    // A look that got no stack says nothing. Nor does one that lacks native frames on a line where others
+    // have them.
+    std::set<std::size_t> read_whole;
+    for (const auto& look : track.looks) {
+        if (look.site->has_native) read_whole.insert(look.site->python_place);
+    }
     const auto says_nothing = [&](const ThreadLook& look) {
         const Site& site = *look.site;
-        return site.frame == nullptr || (look.wait == nullptr && !site.has_native &&
-                                         waiting_frame != nullptr && *site.frame == *waiting_frame);
+        return site.frame == nullptr ||
+               (!site.has_native && !look.thread->gap.empty() && read_whole.contains(site.python_place));
     };
     if (!std::ranges::all_of(track.looks, says_nothing)) std::erase_if(track.looks, says_nothing);
     return track;

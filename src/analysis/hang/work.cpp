@@ -198,22 +198,6 @@ std::optional<Work> work_of_other_threads(const ProcessTrack& process) {
     return draining_queue(leading);
 }
 
-/// Null unless the kernel names it, and it does not in turn wait for a child of its own.
-const ProcessTrack* sole_awaited_child(const ProcessTrack& process, const Wait* wait) {
-    if (wait == nullptr || wait->kind != Kind::child || !wait->pid) return nullptr;
-    const auto child = std::ranges::find(process.children, wait->pid,
-                                         [](const ProcessTrack& track) { return track.process().pid; });
-    if (child == process.children.end() || child->threads.empty()) return nullptr;
-    const auto* its_wait = child->threads.front().usual_wait();
-    const bool delegates = runs_workers(child->threads.front().thread().stack) &&
-                           child->process().command != process.process().command;
-    return delegates ||
-                   (its_wait != nullptr && (its_wait->kind == Kind::child || its_wait->kind == Kind::poll ||
-                                            its_wait->kind == Kind::pipe_read))
-               ? nullptr
-               : &*child;
-}
-
 std::optional<Work> work_of_process(const ProcessTrack& process, const Motion& leading, Proof proof) {
     const ThreadTrack& thread = process.threads.front();
     if (auto work = work_of_thread(process, thread, leading, proof)) return work;
@@ -253,6 +237,20 @@ std::optional<IdleLoop> idle_loop_of(const ThreadTrack& thread, const Motion& mo
     }
     if (motion.ran && spins(thread, motion)) return IdleLoop{IdleLoop::Kind::spinning};
     return std::nullopt;
+}
+
+const ProcessTrack* sole_awaited_child(const ProcessTrack& process, const Wait* wait) {
+    for (auto hops = process.children.size();
+         hops > 0 && wait != nullptr && wait->kind == Kind::child && wait->pid; --hops) {
+        const auto child = std::ranges::find(process.children, wait->pid,
+                                             [](const ProcessTrack& track) { return track.process().pid; });
+        if (child == process.children.end() || child->threads.empty() || child->is_new) break;
+        wait = child->threads.front().usual_wait();
+        const bool delegates = wait != nullptr && (wait->kind == Kind::child || wait->kind == Kind::poll ||
+                                                   wait->kind == Kind::pipe_read || wait->kind == Kind::lock);
+        if (!delegates) return &*child;
+    }
+    return nullptr;
 }
 
 bool runs_workers(const Stack& stack) {

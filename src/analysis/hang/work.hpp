@@ -34,6 +34,10 @@ std::optional<Work> work_of(const ProcessTrack& process, const Motion& leading);
 /// What another thread of the user's gets done while `waiter` waits for peers.
 std::optional<Work> work_beside(const ProcessTrack& process, const ThreadTrack& waiter);
 
+/// The end of a chain of waits for children. Null unless the kernel names each, and the last waits for no
+/// other.
+const ProcessTrack* sole_awaited_child(const ProcessTrack& process, const Wait* wait);
+
 /// Whether it is inside a library that hands work to child processes.
 bool runs_workers(const Stack& stack);
 

@@ -31,7 +31,9 @@ std::optional<Cause> child_rule(const Subject& subject) {
     const ProcessTrack* chosen = nullptr;
     int most = -1;
     // The list holds all descendants, so the one at the end of a chain is among them.
+    const auto* only = sole_awaited_child(subject.process, subject.wait);
     for (const auto& child : subject.process.children) {
+        if (only != nullptr && only != &child) continue;
         auto cause = explain_state(child);
         if (!cause && !child.threads.empty())
             cause = explain(child, child.threads.front(), subject.sites, subject.hops + 1);

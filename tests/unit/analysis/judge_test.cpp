@@ -165,8 +165,12 @@ TEST(Judge, AHostsRepeatedAnswerIsNotStillness) {
 
 TEST(Judge, ALookWithoutNativeFramesIsNoMove) {
     const auto verdict = judge(series([](int look) {
-        auto snapshot =
-            made_up::job({look % 3 == 0 ? "main" : "main PMPI_Mprobe@/usr/lib/libmpi.so.40", in_barrier});
+        auto snapshot = made_up::job(
+            {look % 3 == 0 ? "main" : "main solve@/job/libsolver.so:7 PMPI_Mprobe@/usr/lib/libmpi.so.40",
+             in_barrier});
+        auto process = *snapshot.ranks[0].process;
+        if (look % 3 == 0) process.threads.front().gap = "no native frames";
+        snapshot.ranks[0].process = std::make_shared<const Process>(std::move(process));
         snapshot.ranks[0].comm =
             std::make_shared<const Comm>(Comm{.pending = {{.peer = 1, .awaited = true}}});
         return snapshot;
