@@ -51,7 +51,7 @@ struct Tree {
 };
 
 // NOLINTBEGIN(readability-identifier-naming): RapidJSON calls these by name.
-class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeBuilder> {
+class TreeBuilder {
 public:
     explicit TreeBuilder(std::pmr::memory_resource& memory) : memory_(memory) {}
 
@@ -74,6 +74,8 @@ public:
     bool String(const char* text, unsigned size, bool /*copy*/) {
         return add(Kind::string, {.text = keep(std::span(text, size)), .size = size});
     }
+    bool Key(const char* text, unsigned size, bool copy) { return String(text, size, copy); }
+    bool RawNumber(const char* text, unsigned size, bool copy) { return String(text, size, copy); }
     bool StartObject() { return StartArray(); }
     bool EndObject(unsigned members) { return close(Kind::object, 2 * members); }
     bool StartArray() { return ++depth_ <= JsonDocument::max_depth; }
