@@ -1,4 +1,4 @@
-"""The answer of `ranktop why` as a person and a program get it. test_scenarios.py checks many more verdicts."""
+"""The answer of `ranktop why` as a person and a program get it. test_scenarios.py checks more verdicts."""
 
 import pytest
 

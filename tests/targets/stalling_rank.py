@@ -1,4 +1,4 @@
-"""Advances until the file `stall` exists, and then rank 1 waits at the pipe `gate`. Ends once `end` exists."""
+"""Advances until the file `stall` exists, then rank 1 waits at the pipe `gate`. Ends once `end` exists."""
 
 import os
 import time

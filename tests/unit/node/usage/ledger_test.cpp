@@ -24,17 +24,23 @@ TEST(Ledger, AChildThatWasNeverSeenCounts) {
 }
 
 TEST(Ledger, AChildThatWasSeenCountsOnce) {
-    const auto total = total_after({{account(2, 1, 10), account(3, 2, 60, 0, 7)}, {account(2, 1, 10, 100, 9)}});
+    const auto total =
+        total_after({{account(2, 1, 10), account(3, 2, 60, 0, 7)}, {account(2, 1, 10, 100, 9)}});
     EXPECT_EQ(total, (Spent{.cpu_ns = 110, .disk_written = 9}));
 }
 
 TEST(Ledger, AChildThatEndsBetweenTwoReadsCountsOnce) {
-    EXPECT_EQ(total_after({{account(2, 1, 10), account(3, 2, 60)}, {account(2, 1, 10)}, {account(2, 1, 10, 100)}}).cpu_ns,
-              110);
+    EXPECT_EQ(
+        total_after({{account(2, 1, 10), account(3, 2, 60)}, {account(2, 1, 10)}, {account(2, 1, 10, 100)}})
+            .cpu_ns,
+        110);
 }
 
 TEST(Ledger, ABranchThatEndsAtOnceCountsOnce) {
-    EXPECT_EQ(total_after({{account(2, 1, 10), account(3, 2, 20), account(4, 3, 30)}, {account(2, 1, 10, 55)}}).cpu_ns, 65);
+    EXPECT_EQ(
+        total_after({{account(2, 1, 10), account(3, 2, 20), account(4, 3, 30)}, {account(2, 1, 10, 55)}})
+            .cpu_ns,
+        65);
 }
 
 TEST(Ledger, AChildThatIsNeverWaitedForStaysCountedAndHidesNothing) {
@@ -48,7 +54,8 @@ TEST(Ledger, AChildThatIsNeverWaitedForStaysCountedAndHidesNothing) {
 TEST(Ledger, AReusedPidIsAnotherProcess) {
     auto second = account(3, 2, 5);
     second.id.start_time = 2;
-    EXPECT_EQ(total_after({{account(2, 1, 10), account(3, 2, 60)}, {account(2, 1, 10, 60), second}}).cpu_ns, 75);
+    EXPECT_EQ(total_after({{account(2, 1, 10), account(3, 2, 60)}, {account(2, 1, 10, 60), second}}).cpu_ns,
+              75);
 }
 
 }  // namespace
