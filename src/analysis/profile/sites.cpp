@@ -18,7 +18,6 @@ Sites::Sites(const Profile& profile, Detail detail) {
             path.push_back(place->second);
         }
     }
-    first_heading_ = frames_.size();
     for (const auto& [rank_number, rank] : profile.ranks) {
         for (const auto& [strand, stacks] : rank.strands) {
             const auto [headings, is_new] = headings_.try_emplace(strand);

@@ -27,7 +27,6 @@ public:
 
     /// With headings first, `[child process]` and `[thread NAME]`, where they apply.
     [[nodiscard]] SitePath path(const Strand& strand, StackId stack) const;
-    [[nodiscard]] bool is_heading(SiteId site) const { return site >= first_heading_; }
 
     /// A rank's samples, added to `sums` by path.
     void sum(const RankProfile& rank, std::map<SitePath, std::uint64_t>& sums) const;
@@ -39,7 +38,6 @@ private:
     std::unordered_map<FrameRef, SiteId> numbers_;
     std::vector<SitePath> paths_;
     std::map<Strand, SitePath> headings_;
-    SiteId first_heading_ = 0;
 };
 
 }  // namespace ranktop

@@ -6,7 +6,7 @@ namespace {
 using namespace std::chrono_literals;
 
 // Listing its threads costs as much as a sample, so at high rates it is not done for each.
-constexpr auto listing_interval = 2ms;
+constexpr auto listing_interval = 5ms;
 constexpr auto retry_interval = 200ms;
 
 }  // namespace

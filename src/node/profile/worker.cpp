@@ -34,9 +34,10 @@ struct Worker::Shared {
             slot = std::max(slot, schedule.oldest_at(began));
             if (slot >= schedule.end()) break;
             visit(mine, [&](Subject& subject) { subject.sample(slot, seat); });
-            // However high the rate, the job runs between two samples, and keeps the greater part of its CPU.
+            // However high the rate, the job runs between two samples. The scheduler leaves it half of its
+            // CPU.
             const auto ended = Clock::now();
-            rested = ended + std::min((ended - began) * 2 / 3, max_rest);
+            rested = ended + std::min((ended - began) / 2, max_rest);
         }
     }
 

@@ -145,8 +145,10 @@ private:
             const double lean = (node.chosen - node.rest) / (node.chosen + node.rest);
             return blend(neutral, lean > 0 ? more_in_chosen : more_in_rest, std::abs(lean));
         }
-        if (index == 0 || sites_.is_heading(node.site)) return neutral;
+        if (index == 0) return neutral;
         const auto& frame = sites_[node.site];
+        // A note in place of a frame is nobody's code.
+        if (frame.file.empty() && frame.library.empty()) return neutral;
         const bool is_own = !library_of(frame);
         auto colour = is_own ? own_python : library_python;
         if (frame.kind == FrameKind::native) colour = is_own ? own_native : library_native;

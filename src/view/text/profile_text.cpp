@@ -75,6 +75,19 @@ void add_waiting(Lines& lines, const Profile& profile, const ProfileSummary& sum
     }
 }
 
+void add_hidden_waiting(Lines& lines, const Profile& profile, int width) {
+    const auto ends_in_autograd = [](const Stack& stack) {
+        return !stack.empty() && stack.frames().back()->file.contains("/torch/autograd/");
+    };
+    if (profile.plan.native || profile.ranks.size() < 2 ||
+        std::ranges::none_of(profile.stacks, ends_in_autograd))
+        return;
+    const Line note(
+        "  This leaves out DDP's wait for gradients inside backward(), which only --native shows.",
+        {Ink::odd});
+    std::ranges::move(note.wrap(width, 2), std::back_inserter(lines));
+}
+
 void add_differences(Lines& lines, const Profile& profile, const ProfileSummary& summary,
                      const Glyphs& glyphs) {
     if (profile.ranks.size() < 2) return;
@@ -105,6 +118,7 @@ std::string profile_text(const Profile& profile, const ProfileSummary& summary, 
     std::ranges::move(Line(profile_facts(profile)).wrap(width), std::back_inserter(lines));
     add_hotspots(lines, summary);
     add_waiting(lines, profile, summary, style.unicode);
+    add_hidden_waiting(lines, profile, width);
     add_differences(lines, profile, summary, glyphs);
     std::string text;
     for (const auto& line : lines) print_line(text, line.cut_end(width, glyphs), style);

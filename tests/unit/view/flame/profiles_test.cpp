@@ -24,6 +24,10 @@ Stack stack_of(std::string_view functions, int line = 1) {
     return Stack(std::move(frames));
 }
 
+std::mt19937 seeded(unsigned seed) {
+    return std::mt19937(seed);
+}
+
 void add(Profile& profile, int rank, const Stack& stack, std::uint64_t samples) {
     add_batch(
         profile, rank,
@@ -50,8 +54,9 @@ TEST(Differences, AChainOfCallsIsNamedByTheUsersInnermostFunction) {
 
 TEST(Differences, ChanceAloneGivesNone) {
     Profile profile;
-    std::mt19937 random(1);
+    auto random = seeded(1);
     std::vector<Stack> stacks;
+    stacks.reserve(10);
     for (int i = 0; i < 10; ++i) stacks.push_back(stack_of("main f" + std::to_string(i)));
     for (int sample = 0; sample < 64 * 500; ++sample)
         add(profile, sample % 64, stacks[random() % stacks.size()], 1);
@@ -81,6 +86,17 @@ TEST(Waiting, ACallOfMpi4pyIsKnownByItsLineAndManyRanksAreShownByTheirEnds) {
     EXPECT_TRUE(profile_text(profile, summary, {}).contains("88 more, from 6.0% to 93.0%"));
 }
 
+TEST(Waiting, TheTextSaysWhenPythonFramesMayHideSome) {
+    Profile profile;
+    const Stack backward(
+        {FrameRef({.function = "backward", .file = "/env/site-packages/torch/autograd/graph.py"})});
+    for (const int rank : {0, 1}) add(profile, rank, backward, 10);
+    for (const bool native : {false, true}) {
+        profile.plan.native = native;
+        EXPECT_EQ(profile_text(profile, summarize_profile(profile, 1), {}).contains("--native"), !native);
+    }
+}
+
 TEST(Folded, LinesAreKeptApartOrMerged) {
     Profile profile;
     add(profile, 0, stack_of("main f", 1), 2);
@@ -107,7 +123,7 @@ TEST(FlameGraph, AnEmptyProfileHasOne) {
 
 TEST(Timeline, StaysWithinItsCapacityAndKeepsTheShares) {
     Timeline timeline(2000);
-    std::mt19937 random(1);
+    auto random = seeded(1);
     std::int64_t time = 0;
     for (int i = 0; i < 200'000; ++i) {
         const StackId stack = i % 2;
