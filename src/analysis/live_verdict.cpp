@@ -26,12 +26,6 @@ long ranks_on_fullest_host(const Snapshot& look) {
     return fullest;
 }
 
-/// A hang is confirmed by one look, and any other verdict by at least four.
-Duration first_rest_after(const Snapshot& look, Verdict::Kind kind) {
-    return std::max<Duration>(8s,
-                              ranks_on_fullest_host(look) * (kind == Verdict::Kind::hung ? 125ms : 500ms));
-}
-
 /// More looks tell more, above all of stragglers. So a window has as many as its hosts and the viewer can
 /// afford, at uneven steps that cannot keep time with the job's loop.
 Duration step_after(const Snapshot& look, std::size_t looks_so_far) {
@@ -135,7 +129,7 @@ void LiveVerdict::lengthen_hang(const SnapshotPtr& look, Deadline began, Duratio
 
 void LiveVerdict::settle(Verdict verdict, const Snapshot& last, Deadline time) {
     const bool same = verdict_ && verdict_->kind == verdict.kind && verdict_->culprits == verdict.culprits;
-    const auto first_rest = first_rest_after(last, verdict.kind);
+    const auto first_rest = std::max<Duration>(8s, ranks_on_fullest_host(last) * 500ms);
     rest_ = same ? std::min(rest_ * 2, first_rest * most_rest_factor) : first_rest;
     // A job that works may stop and start all the time, and must not be observed without a break.
     wariness_ = same && in_doubt_ ? std::min(std::max(wariness_ * 2, first_rest / 2), rest_) : wariness_ / 2;
