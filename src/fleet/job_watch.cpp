@@ -177,7 +177,7 @@ std::vector<Error> JobWatch::late_hosts(const FoundJob& job) const {
         oldest = std::min(oldest, host->answered_at);
     }
     if (names.empty()) return {};
-    return {{fmt::format("the stacks from {} are {:.0f} s old: no answer since", compress_hosts(names),
+    return {{fmt::format("the samples from {} are {:.0f} s old: no answer since", compress_hosts(names),
                          to_seconds(Clock::now() - oldest)),
              "check the host's load and network"}};
 }
