@@ -23,9 +23,9 @@ def command_for(folder: Path, program: Path, kind: str, part: int) -> Command:
 
 def measure(site: Site) -> Iterator[Figure]:
     host = site.host
-    for kind in ("text", "json"):
+    for kind, rounds in (("text", 7), ("json", 3)):
         whole, tenth = (command_for(host.folder, host.program, kind, part) for part in (1, 10))
-        large, small = race(host, 5, [whole], [tenth])
+        large, small = race(host, rounds, [whole], [tenth])
         if (drawn := large.output.count(" run-")) != JOBS:
             raise AssertionError(f"{drawn} of {JOBS} jobs were drawn")
         yield overhead(f"cluster of 50,000 jobs, {kind}", large.seconds, "a tenth", small.seconds, at_most=12)

@@ -33,8 +33,8 @@ def measure(site: Site) -> Iterator[Figure]:
     of_one = requests_during_watch(site.lab)
 
     # `script` gives each a terminal at less cost than tmux does.
-    loop = f"for i in $(seq {VIEWERS - 1}); do sleep 900 | script -qfc '{screen}' screen.$i >/dev/null & done; wait"
-    host.start("sh", "-c", loop, env={"TERM": "xterm"})
+    viewer = f"sleep 900 | script -qfc '{screen}' screen.$i >/dev/null"
+    host.start("sh", "-c", f"for i in $(seq {VIEWERS - 1}); do {viewer} & done; wait", env={"TERM": "xterm"})
 
     def all_shown() -> bool:
         return sum(b"GPUs free" in path.read_bytes() for path in host.folder.glob("screen.*")) == VIEWERS - 1

@@ -144,10 +144,21 @@ Result<> serve(EventLoop& loop, slurm::Feed& feed) {
     return lacks_slurm() ? Result<>(std::unexpected(*state.error())) : Result<>();
 }
 
+/// The loop does not run while a pipe keeps us waiting, so signals get their usual effect back.
+Result<cluster::Cluster> read_interruptibly(std::span<const std::string> paths) {
+    sigset_t none;
+    sigset_t watched;
+    sigemptyset(&none);
+    ::pthread_sigmask(SIG_SETMASK, &none, &watched);
+    auto saved = slurm::read_saved_files(paths);
+    ::pthread_sigmask(SIG_SETMASK, &watched, nullptr);
+    return saved;
+}
+
 Result<> show_files(EventLoop& loop, const Options& options, const Question& question,
                     const ClusterSettings& settings) {
     const auto paths = options.typed.all("--from");
-    RANKTOP_LET(saved, slurm::read_saved_files(paths));
+    RANKTOP_LET(saved, read_interruptibly(paths));
     settings.feed.log(fmt::format("read {} nodes and {} jobs from {}", saved.nodes.size(), saved.jobs.size(),
                                   join(paths, " ")));
     const FeedState state{.cluster = std::make_shared<const cluster::Cluster>(std::move(saved)),

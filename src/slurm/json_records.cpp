@@ -1,6 +1,7 @@
 #include "slurm/json_records.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <deque>
 #include <utility>
 
@@ -25,7 +26,11 @@ std::optional<std::int64_t> number_of(JsonValue value) {
         if (value["set"].boolean() == false || value["infinite"].boolean() == true) return std::nullopt;
         value = value["number"];
     }
-    const auto number = value.integer();
+    auto number = value.integer();
+    // Tools that rewrite JSON turn whole numbers into `2.0` or `"2"`.
+    if (const auto real = value.number(); !number && real && std::abs(*real) < 1e18)
+        number = std::llround(*real);
+    if (const auto text = value.string()) number = parse_number<std::int64_t>(*text);
     if (number < 0 || number == 0xfffffffe || number == 0xffffffff) return std::nullopt;
     return number;
 }

@@ -1,11 +1,13 @@
 """`ranktop cluster --from`: what Slurm's many ways to say a thing come to."""
 
 import json
+import signal
 
 import pytest
 
 from support.clusters import by, gpus_of
 from support.saved_slurm import job_json, job_text, node_text, wrapped
+from support.waiting import wait_until
 
 
 def save(here, content, name="saved"):
@@ -237,3 +239,10 @@ def test_standard_input_and_an_empty_queue(here):
     )
     assert "no jobs" in outcome.checked().stdout
     assert by("name", read(here, node_text("n1"), {"jobs": []})["nodes"]).keys() == {"n1"}
+
+
+def test_an_interrupt_ends_the_wait_for_standard_input(here):
+    terminal = here.terminal(here.program, "cluster", "--debug", "log", "--from", "-")
+    wait_until((here.folder / "log").exists, "the program's start")
+    terminal.press("C-c")
+    assert terminal.wait_for_exit() == -signal.SIGINT

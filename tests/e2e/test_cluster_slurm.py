@@ -5,6 +5,7 @@ import re
 import pytest
 
 from support.clusters import by, gpus_of, hold, look
+from support.fake_nvml import FakeNvml
 from support.jobs import batch_places, submit
 from support.lab import running_lab
 from support.waiting import wait_until
@@ -157,7 +158,7 @@ def test_enter_opens_the_ranks_of_ones_own_job_and_comes_back(lab):
     terminal = login.terminal(login.program, "cluster")
     terminal.wait_for(f" {job} · Enter shows its ranks")
     terminal.press("Enter")
-    terminal.wait_for("report_and_wait")
+    terminal.wait_for(lambda screen: "report_and_wait" in screen and "hung" in screen.lower())
     terminal.press("q")
     terminal.wait_for("GPUs free")
     terminal.press("Down", "Enter")
@@ -184,3 +185,16 @@ def test_why_gives_each_own_job_a_verdict(lab):
     ]
     text = login.ranktop("cluster", "--why", "--state", "pd").checked().stdout
     assert re.search(rf"{held} +wrap +pending .* held by its owner", text)
+
+
+def test_why_counts_the_gpus_that_a_job_holds_and_leaves_idle(lab):
+    login = lab.on("login")
+    job = submit(login, f"srun python3 {login.targets}/placed_rank.py SLURM_PROCID", "--gres=gpu:2")
+    ((_, pid),) = batch_places(login, job, 1).values()
+    nvml = FakeNvml(
+        login,
+        *("device uuid=GPU-a minor=0 use=0", f"process pid={pid} memory=1000 lists=compute"),
+        *("device uuid=GPU-b minor=1 use=90", f"process pid={pid} memory=1000 lists=compute"),
+    )
+    (shown,) = login.json("cluster", "--why", "--window", "1", env=nvml.env)["jobs"]
+    assert (shown["gpus"], shown["idle_gpus"]) == (2, 1)

@@ -228,7 +228,7 @@ def test_search_pages_and_the_mouse(here, saved):
     click(terminal, "n5  d")
     terminal.wait_for("IDLE+DRAIN")
     click(terminal, "Esc close")
-    click(terminal, " memory ", 2)
+    click(terminal, "memory  cpu")
     terminal.wait_for("252G/256G free")
     click(terminal, "GPUS ")
     terminal.wait_for(re.compile(r"GPUS↓.*\n  40 "))

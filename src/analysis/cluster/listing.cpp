@@ -138,6 +138,7 @@ std::vector<JobRow> fold_arrays(std::span<const Job* const> jobs, const Folding&
 std::string id_of(const JobRow& row) {
     if (row.folded.empty()) return row.job->id;
     std::vector<std::pair<std::uint32_t, const Job*>> tasks;
+    tasks.reserve(row.folded.size());
     for (const auto* job : row.folded) tasks.emplace_back(first_task_of(*job), job);
     std::ranges::sort(tasks);
     std::vector<std::string> ranges;

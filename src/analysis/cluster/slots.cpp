@@ -17,6 +17,17 @@ bool suits(const Slot& slot, const Gres& gres) {
     return gres.type.empty() || slot.type.empty() || slot.type == gres.type;
 }
 
+std::vector<Claim> claims_on(const Node& node, std::span<const Holding> holdings) {
+    std::vector<Claim> claims;
+    if (node.gres_used) {
+        for (const auto& gres : *node.gres_used) claims.push_back({&gres, nullptr});
+    }
+    for (const auto& holding : holdings) {
+        for (const auto& gres : holding.gres) claims.push_back({&gres, holding.job});
+    }
+    return claims;
+}
+
 /// Slurm numbers the GPUs across types, and says which type a number has only while it is in use.
 std::vector<Slot> typed_slots(const Node& node, std::span<const Claim> claims) {
     std::vector<Slot> slots;
@@ -129,13 +140,7 @@ void Assigner::share(const Claim& claim) {
 
 std::vector<Slot> assign_slots(const Node& node, std::span<const Holding> holdings) {
     if (node.gres.empty()) return {};
-    std::vector<Claim> claims;
-    if (node.gres_used) {
-        for (const auto& gres : *node.gres_used) claims.push_back({&gres, nullptr});
-    }
-    for (const auto& holding : holdings) {
-        for (const auto& gres : holding.gres) claims.push_back({&gres, holding.job});
-    }
+    const auto claims = claims_on(node, holdings);
     Assigner assigner(node, claims);
     const auto is_whole = [](const Claim& claim) { return claim.gres->kind == Gres::Kind::gpu; };
     for (const auto& claim : claims) {

@@ -25,6 +25,7 @@ std::string obstacle_text(Obstacle obstacle, const Scene& scene) {
     std::string text = meanings.at(static_cast<std::size_t>(obstacle));
     if (obstacle != Obstacle::type || scene.types.empty()) return text;
     std::vector<std::string_view> types;
+    types.reserve(scene.types.size());
     for (const auto& gpus : scene.types) types.push_back(gpus.type.empty() ? "untyped" : gpus.type);
     return text + "; the cluster has " + join(types, ", ");
 }

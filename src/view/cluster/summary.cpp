@@ -24,6 +24,13 @@ std::vector<Line> headings(std::initializer_list<std::string_view> names) {
     return row;
 }
 
+/// Empty if there are no items.
+Line listed(std::string_view title, std::span<const Line> items) {
+    Line line;
+    for (const auto& item : items) line.add(line.empty() ? title : ", ", muted).add(item);
+    return line;
+}
+
 Line maintenance_line(const Reservation& maintenance, Time now) {
     const bool under_way = maintenance.start <= now;
     Line line(under_way ? "maintenance is under way" : "maintenance in " + span_text(maintenance.start - now),
@@ -141,13 +148,11 @@ Line users_line(const Scene& scene, std::size_t most) {
     }
     if (own.empty() && others.empty()) return {};
     if (left_out > 0) others.emplace_back(fmt::format("{} more", left_out), muted);
-    Line line(of_gpus ? "GPUs by user:" : "CPUs by user:", muted);
     own.insert(own.end(), others.begin(), others.end());
-    for (const auto& item : own) line.add(&item == &own.front() ? " " : ", ", muted).add(item);
-    for (const auto& group : scene.groups)
-        line.add(&group == &scene.groups.front() ? "; by group: " : ", ", muted)
-            .add(entry(group.name, group.style, group));
-    return line;
+    std::vector<Line> groups;
+    groups.reserve(scene.groups.size());
+    for (const auto& group : scene.groups) groups.push_back(entry(group.name, group.style, group));
+    return listed(of_gpus ? "GPUs by user: " : "CPUs by user: ", own).add(listed("; by group: ", groups));
 }
 
 std::vector<Line> user_table(const Scene& scene) {
@@ -188,6 +193,7 @@ std::vector<Line> closed_lines(const Scene& scene, std::size_t most) {
             by_reason[{use.condition, use.why_closed()}].push_back(use.node->name);
     }
     std::vector<const decltype(by_reason)::value_type*> entries;
+    entries.reserve(by_reason.size());
     for (const auto& entry : by_reason) entries.push_back(&entry);
     std::ranges::sort(entries, {},
                       [](const auto* entry) { return std::tuple(-std::ssize(entry->second), entry->first); });
