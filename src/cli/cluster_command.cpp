@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "base/host_name.hpp"
 #include "base/text.hpp"
 #include "base/unicode.hpp"
 #include "cli/cluster_screen.hpp"
@@ -163,7 +164,7 @@ Result<> show_files(EventLoop& loop, const Options& options, const Question& que
                                   join(paths, " ")));
     const FeedState state{.cluster = std::make_shared<const cluster::Cluster>(std::move(saved)),
                           .role = FeedState::Role::files,
-                          .host = slurm::this_host_name(),
+                          .host = this_host_name(),
                           .version = settings.feed.version,
                           .path = join(paths, " ")};
     if (question.wants_screen) return run_cluster_screen(loop, options, settings.view, state, nullptr);
@@ -196,8 +197,7 @@ Result<int> run_cluster(EventLoop& loop, const Options& options) {
     RANKTOP_LET(log, open_log(options.typed));
     settings.feed.log = log;
     settings.feed.version = RANKTOP_VERSION;
-    log(fmt::format("ranktop {} on {}, as {}", RANKTOP_VERSION, slurm::this_host_name(),
-                    settings.view.viewer.user));
+    log(fmt::format("ranktop {} on {}, as {}", RANKTOP_VERSION, this_host_name(), settings.view.viewer.user));
 
     // A signal is the ordinary end of a publisher alone.
     int ended_by = 0;

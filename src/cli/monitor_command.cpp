@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "analysis/as_asked.hpp"
+#include "base/host_name.hpp"
 #include "base/shell.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
@@ -122,16 +123,14 @@ Result<int> monitor_running(EventLoop& loop, Options options, MonitorPlan plan, 
 
 /// For a command that ended before its first sample, what the kernel says of it makes one.
 void add_only_sample(const CommandEnd& end, const Options& options, MonitorResults& results) {
-    std::array<char, 256> host{};
-    ::gethostname(host.data(), host.size() - 1);
     const int pid = options.selection.pids.front();
-    Snapshot snapshot{
-        .job = {.id = std::to_string(pid),
-                .launcher = std::string(chosen_launcher),
-                .size = 1,
-                .command = quote_command(options.command)},
-        .taken_at = WallClock::now(),
-        .ranks = {{.host = host.data(), .process = std::make_shared<const Process>(Process{.pid = pid})}}};
+    Snapshot snapshot{.job = {.id = std::to_string(pid),
+                              .launcher = std::string(chosen_launcher),
+                              .size = 1,
+                              .command = quote_command(options.command)},
+                      .taken_at = WallClock::now(),
+                      .ranks = {{.host = this_host_name(),
+                                 .process = std::make_shared<const Process>(Process{.pid = pid})}}};
     const auto milliseconds = [](double seconds) { return static_cast<std::uint64_t>(seconds * 1000); };
     results.start_again();
     snapshot.ranks[0].usage =

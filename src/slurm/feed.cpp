@@ -8,6 +8,7 @@
 
 #include <fmt/core.h>
 
+#include "base/host_name.hpp"
 #include "slurm/poll.hpp"
 #include "slurm/schedule.hpp"
 

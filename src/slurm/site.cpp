@@ -9,6 +9,7 @@
 #include <map>
 
 #include "base/environment.hpp"
+#include "base/host_name.hpp"
 #include "base/text.hpp"
 #include "base/typed_file.hpp"
 
@@ -59,12 +60,6 @@ Site Site::of_this_host() {
                                           : controller.substr(0, controller.find('('));
     site.key = as_file_name((site.cluster.empty() ? "slurm" : site.cluster) + "@" + place);
     return site;
-}
-
-std::string this_host_name() {
-    std::array<char, 256> name{};
-    ::gethostname(name.data(), name.size() - 1);
-    return name.data();
 }
 
 std::string user_name(unsigned id) {

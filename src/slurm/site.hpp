@@ -16,7 +16,6 @@ struct Site {
     static Site of_this_host();
 };
 
-std::string this_host_name();
 /// The number as text, for a user without a name.
 std::string user_name(unsigned id);
 /// Takes a number too.

@@ -11,6 +11,7 @@
 #include <fmt/core.h>
 
 #include "base/fd.hpp"
+#include "base/host_name.hpp"
 #include "store/catalog.hpp"
 #include "store/decoder.hpp"
 #include "store/start.hpp"
@@ -72,7 +73,7 @@ Result<> check_owner(int descriptor, FrameReader& frames, const Catalog& catalog
         }
         const auto writer = document->root()["writer"];
         const auto pid = writer["pid"].integer().value_or(0);
-        if (writer["host"].string() == name_of_this_host() && has_open(pid, descriptor))
+        if (writer["host"].string() == this_host_name() && has_open(pid, descriptor))
             return refuse(fmt::format("process {} is recording to it", pid),
                           "stop that, or choose another name");
         return {};
@@ -82,12 +83,6 @@ Result<> check_owner(int descriptor, FrameReader& frames, const Catalog& catalog
 }
 
 }  // namespace
-
-std::string name_of_this_host() {
-    std::array<char, HOST_NAME_MAX + 1> name{};
-    ::gethostname(name.data(), name.size() - 1);
-    return name.data();
-}
 
 Result<Takeover> plan_takeover(int descriptor, std::uint64_t size, const Snapshot& first) {
     FrameReader frames(descriptor);

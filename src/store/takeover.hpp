@@ -23,6 +23,4 @@ struct Takeover {
 /// of the job of `first` that no process of this host is writing.
 Result<Takeover> plan_takeover(int descriptor, std::uint64_t size, const Snapshot& first);
 
-std::string name_of_this_host();
-
 }  // namespace ranktop::store

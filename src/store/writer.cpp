@@ -9,6 +9,7 @@
 #include <tuple>
 
 #include "base/fd.hpp"
+#include "base/host_name.hpp"
 #include "store/packer.hpp"
 #include "store/takeover.hpp"
 
@@ -51,7 +52,7 @@ public:
           real_path_(real_path_of_file(path)),
           keep_(options.keep),
           segments_(std::move(takeover.segments)),
-          packer_({name_of_this_host(), ::getpid()}, keep_ ? *keep_ / 4 : Duration::max()) {}
+          packer_({this_host_name(), ::getpid()}, keep_ ? *keep_ / 4 : Duration::max()) {}
 
     Result<> start() { return size == 0 ? put(packer_.header()) : Result<>(); }
 
