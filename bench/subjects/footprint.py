@@ -8,7 +8,7 @@ from pathlib import Path
 from figures import Figure, amount
 from workload import RANKS, Site, mpirun, start_job
 
-WATCH_SECONDS = 20
+WATCH_SECONDS = 40  # long enough to hold a look that confirms the verdict
 
 
 def cpu_seconds(pid: int) -> float:
