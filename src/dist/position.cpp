@@ -81,9 +81,11 @@ Result<Position> read_row(const Launcher& launcher, const Environment& variables
         // Only a step has other tasks than 0, even if a container has dropped the step's own variables.
         return read_row(*launcher_named("srun"), variables);
     }
-    RANKTOP_LET(local_rank, read_count(variables, {launcher.local_rank}));
+    // PALS speaks PMI on some systems, but gives the local values only under its own names.
+    const bool is_pmi = launcher.name == "pmi";
+    RANKTOP_LET(local_rank, read_count(variables, {launcher.local_rank, is_pmi ? "PALS_LOCAL_RANKID" : ""}));
     RANKTOP_LET(size, read_count(variables, launcher.size, 1));
-    RANKTOP_LET(local_size, read_count(variables, {launcher.local_size}, 1));
+    RANKTOP_LET(local_size, read_count(variables, {launcher.local_size, is_pmi ? "PALS_LOCAL_SIZE" : ""}, 1));
     RANKTOP_LET(node_index, read_count(variables, launcher.nodes.index));
     RANKTOP_LET(node_count, read_count(variables, launcher.nodes.count, 1));
     Position position{&launcher, rank, local_rank, size, local_size, node_index, node_count};

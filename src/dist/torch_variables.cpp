@@ -52,6 +52,15 @@ std::string master_address(const Environment& environment, const Place& place,
     return "127.0.0.1";
 }
 
+void warn_of_unknown_locals(const Place& place, std::string& warning) {
+    std::vector<std::string_view> names;
+    if (!place.local_rank) names.emplace_back("LOCAL_RANK");
+    if (!place.local_size) names.emplace_back("LOCAL_WORLD_SIZE");
+    if (names.empty()) return;
+    warning += fmt::format("{}the launcher does not give {}; set what the program needs",
+                           warning.empty() ? "" : "; ", join(names, " or "));
+}
+
 }  // namespace
 
 bool must_agree(const Environment& environment, const Place& place) {
@@ -82,6 +91,7 @@ Result<TorchVariables> torch_variables(const Environment& environment, Place pla
     add("WORLD_SIZE", place.size);
     add("LOCAL_WORLD_SIZE", place.local_size);
     settings.emplace_back("MASTER_ADDR", master_address(environment, place, met, variables.warning));
+    warn_of_unknown_locals(place, variables.warning);
     RANKTOP_LET(port, master_port(environment, place, met));
     settings.emplace_back("MASTER_PORT", port);
     if (place.is_on_one_host()) {

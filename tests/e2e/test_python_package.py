@@ -132,6 +132,13 @@ def test_variables_arguments_and_their_errors(here):
     assert "TORCH_DEVICE='tpu' is ignored" in run_python(here, code).stderr
 
 
+@pytest.mark.parametrize(("accelerators", "local_rank"), [(4, 1), (0, 5)])
+def test_ranks_without_a_local_rank_do_not_all_take_device_0(here, accelerators, local_rank):
+    variables = {"RANK": 5, "WORLD_SIZE": 8, "NGPU_PER_HOST": accelerators}
+    outcome = run_python(here, f"assert dist.get_local_rank() == {local_rank}", variables)
+    assert "Set LOCAL_RANK" in outcome.stderr
+
+
 def test_accelerators_with_a_made_up_torch(here):
     code = """
         from types import SimpleNamespace as Made

@@ -34,12 +34,21 @@ def get_rank() -> int:
 def get_local_rank() -> int:
     """Its number among the ranks on its host."""
     if _is_spawned():
-        return get_rank() % (_core.number("accelerators_per_node") or get_world_size_in_use())
+        return _guessed_local_rank()
     local_rank = _core.number("local_rank")
     if local_rank is None:
         learn_hosts()
         local_rank = _core.number("local_rank")
-    return local_rank or 0
+    if local_rank is None:
+        local_rank = _guessed_local_rank()
+        _log.warn_once(f"Nothing gives the local rank, so it is taken to be {local_rank}. Set LOCAL_RANK.")
+    return local_rank
+
+
+def _guessed_local_rank() -> int:
+    """As if each accelerator had one rank, or without any all ranks shared a host."""
+    accelerators = _core.number("accelerators_per_node")
+    return get_rank() % accelerators if accelerators else get_rank()
 
 
 def get_world_size_in_use() -> int:

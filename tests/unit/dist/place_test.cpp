@@ -73,6 +73,8 @@ TEST(Place, EveryLauncherIsRead) {
         {"PALS_RANKID=23 PALS_LOCAL_RANKID=5 PALS_LOCAL_SIZE=6 PALS_NODEID=3 NGPU_PER_HOST=12 PMIX_RANK=23",
          "pals 23/? 5/6 3/?"},
         {"PALS_RANKID=23 PALS_LOCAL_RANKID=5 PALS_LOCAL_SIZE=6 WORLD_SIZE=24", "pals 23/24 5/6 ~3/~4"},
+        {"PMI_RANK=23 PMI_SIZE=24 PALS_LOCAL_RANKID=5 PALS_LOCAL_SIZE=6 NGPU_PER_HOST=12",
+         "pmi 23/24 5/6 ~3/~4"},
         {"MV2_COMM_WORLD_RANK=1 MV2_COMM_WORLD_SIZE=4 MV2_COMM_WORLD_LOCAL_RANK=0", "mvapich 1/4 0/? ?/?"},
         {"PMI_RANK=3 PMI_SIZE=4 MPI_LOCALRANKID=0 MPI_LOCALNRANKS=2", "hydra 3/4 0/2 ?/~2"},
         {"FLUX_TASK_RANK=3 FLUX_JOB_SIZE=4 FLUX_TASK_LOCAL_ID=1 FLUX_JOB_NNODES=2 PMI_RANK=3 PMI_SIZE=4",
@@ -151,6 +153,14 @@ TEST(TorchVariables, TheMasterIsTheFirstHost) {
     EXPECT_EQ(variable("SLURM_PROCID=0 SLURM_NODEID=0" + step, "MASTER_PORT"), variable(step, "MASTER_PORT"));
     EXPECT_NE(variable("SLURM_STEP_ID=1" + step, "MASTER_PORT"), variable(step, "MASTER_PORT"));
     EXPECT_EQ(variable(open_mpi, "GROUP_RANK"), "unset");
+}
+
+TEST(TorchVariables, WhatCannotBeExportedIsNamed) {
+    const auto warning = [](const std::string& settings) {
+        return torch_variables(environment(settings), place_of(settings).value(), 0s).value().warning;
+    };
+    EXPECT_TRUE(warning("RANK=5 WORLD_SIZE=8 MASTER_ADDR=n1").contains("LOCAL_RANK or LOCAL_WORLD_SIZE"));
+    EXPECT_EQ(warning(step), "");
 }
 
 TEST(Meeting, RanksAgreeAndRemoveTheirFilesRoundAfterRound) {
