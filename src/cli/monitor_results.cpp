@@ -30,6 +30,14 @@ std::vector<std::string_view> gist_of(const Error& problem) {
     return gist;
 }
 
+Result<> check_is_no_recording(const Arguments& typed, const std::string& path, std::string_view flag) {
+    const auto real_path = real_path_of_file(path);
+    if (!typed.has("--from") || real_path.empty() ||
+        real_path != real_path_of_file(typed.all("--from").back()))
+        return {};
+    return bad_usage(fmt::format("{}: {} is the recording", flag, path), "choose another name");
+}
+
 Result<> check_flags(const Arguments& typed) {
     if (typed.has("--per-rank") && !typed.has("--output"))
         return bad_usage("--per-rank shapes the CSV, and none is written", "add --output FILE.csv");
@@ -55,6 +63,7 @@ Result<MonitorResults> MonitorResults::open(const Arguments& typed) {
     if (typed.has("--spy") || typed.has("--spy-output")) {
         RANKTOP_LET(path, typed.text("--spy-output", default_profile));
         RANKTOP_TRY(results.check_unused(path, "--spy-output"));
+        RANKTOP_TRY(check_is_no_recording(typed, path, "--spy-output"));
         RANKTOP_LET(file, ProfileFile::open(path));
         results.profile_file_ = std::move(file);
     }
@@ -66,9 +75,7 @@ Result<std::optional<OutputFile>> MonitorResults::open_file(const Arguments& typ
     RANKTOP_LET(path, typed.text(flag));
     if (path.empty()) return std::nullopt;
     RANKTOP_TRY(check_unused(path, flag));
-    if (typed.has("--from") && real_path_of_file(path) == real_path_of_file(typed.all("--from").back()) &&
-        !real_path_of_file(path).empty())
-        return bad_usage(fmt::format("{}: {} is the recording", flag, path), "choose another name");
+    RANKTOP_TRY(check_is_no_recording(typed, path, flag));
     RANKTOP_LET(file, OutputFile::open(path));
     return std::move(file);
 }
@@ -109,7 +116,8 @@ void MonitorResults::write(Table& table, const std::string& rows) {
 }
 
 void MonitorResults::note(const Error& problem) {
-    if (problems_.size() >= max_problems || std::ranges::count(problems_, gist_of(problem), gist_of) > 0) return;
+    if (problems_.size() >= max_problems || std::ranges::count(problems_, gist_of(problem), gist_of) > 0)
+        return;
     problems_.push_back(problem);
     make_room();
     report(problem);

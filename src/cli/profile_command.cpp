@@ -5,6 +5,7 @@
 #include "analysis/as_asked.hpp"
 #include "base/unicode.hpp"
 #include "cli/commands.hpp"
+#include "cli/job_end.hpp"
 #include "cli/output.hpp"
 #include "cli/profile_file.hpp"
 #include "cli/profile_run.hpp"
@@ -68,6 +69,8 @@ Result<Wishes> read_wishes(const Arguments& typed, bool replays) {
         if (std::ranges::any_of(wishes.files, [&](const ProfileFile& file) { return file.is_at(path); }))
             return bad_usage(fmt::format("--output: '{}' is given twice", path));
         RANKTOP_LET(file, ProfileFile::open(path));
+        if (replays && file.is_at(typed.all("--from").back()))
+            return bad_usage(fmt::format("--output: {} is the recording", path), "choose another name");
         wishes.plan.timeline = wishes.plan.timeline || file.needs_timeline();
         wishes.files.push_back(std::move(file));
     }
@@ -139,7 +142,7 @@ Result<> sample(Session& session, ProfileRun& run, const Wishes& wishes, const O
         run.observe(*snapshot);
         if (first && !loop.stopped()) RANKTOP_TRY(check_chosen(wishes.flames.chosen, run.profile()));
         const auto now = Clock::now();
-        if (snapshot->ended || (now >= end && run.is_complete())) break;
+        if (is_over(*snapshot) || (now >= end && run.is_complete())) break;
         // No more time is spent on a job that cannot be read.
         const bool is_refused =
             !run.profile().ranks.empty() && std::ranges::all_of(run.profile().ranks, [](const auto& entry) {

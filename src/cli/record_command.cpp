@@ -8,6 +8,7 @@
 #include "base/shell.hpp"
 #include "base/unicode.hpp"
 #include "cli/command.hpp"
+#include "cli/job_end.hpp"
 #include "cli/output.hpp"
 #include "cli/recorder.hpp"
 #include "cli/session.hpp"
@@ -30,10 +31,10 @@ struct Plan {
 
 Result<Plan> plan_of(const Arguments& typed) {
     RANKTOP_LET(path, typed.text("--out"));
-    RANKTOP_LET(duration, typed.duration("--duration", {0.01, most_seconds}, {}));
+    RANKTOP_LET(duration, typed.duration("--duration", {0, most_seconds}, {}));
     RANKTOP_LET(keep, typed.duration("--keep", {1, most_seconds}, {}));
     Plan plan{.path = path, .quiet = typed.has("--quiet")};
-    if (typed.has("--duration")) plan.duration = duration;
+    if (duration > 0s) plan.duration = duration;
     if (typed.has("--keep")) plan.keep = keep;
     return plan;
 }
@@ -85,6 +86,14 @@ Result<> print_outcome(const Recorder& recorder, bool ended, const Plan& plan, c
                              bytes_text(file.bytes()), printable(quote_command(std::span(&file.path(), 1)))));
 }
 
+std::shared_ptr<const Snapshot> look(Session& session, Duration patience, const Extras& extras) {
+    auto snapshot = session.look(patience, extras);
+    if (!is_over(*snapshot)) return snapshot;
+    auto last = std::make_shared<Snapshot>(*snapshot);
+    last->ended = true;
+    return last;
+}
+
 /// Goes on to the next step only where the user named the whole Slurm job.
 bool follows_next_step(EventLoop& loop, Session& session, const Options& options, Deadline until) {
     if (!options.selection.slurm_job) return false;
@@ -102,7 +111,7 @@ Result<int> run_record(EventLoop& loop, const Options& options) {
     auto due = Clock::now();
     auto snapshot = [&] {
         const ProgressLine line(loop, [&] { return session.progress(); });
-        return session.look(options.timeout, extras);
+        return look(session, options.timeout, extras);
     }();
     if (loop.stopped()) return fail("stopped before the first sample");
     if (snapshot->ended) return fail("the job ended before it could be read");
@@ -122,7 +131,7 @@ Result<int> run_record(EventLoop& loop, const Options& options) {
         due = std::max(due + options.refresh, Clock::now());
         loop.run_until([] { return false; }, std::min(due, until));
         if (due > until || loop.stopped()) break;
-        if (auto next = session.look(patience, extras); !loop.stopped()) snapshot = std::move(next);
+        if (auto next = look(session, patience, extras); !loop.stopped()) snapshot = std::move(next);
     }
     RANKTOP_TRY(recorder.close());
     return done(print_outcome(recorder, snapshot->ended, plan, options));
@@ -145,7 +154,8 @@ Read it with review, summarize or report, or with --from for once, why and profi
             .shared = {Shared::ranks, Shared::choice},
             .flags = {{"--out", "FILE", "The recording, or a folder for it (default ranktop-JOB.jsonl.zst)"},
                       {"--refresh", "SECONDS", "Time between samples (default 1)"},
-                      {"--duration", "TIME", "Stop after this long: 90, 10m, 8h"},
+                      {"--duration", "TIME",
+                       "Stop after this long: 90, 10m, 8h; by default, or with 0, when the job ends"},
                       {"--keep", "TIME", "Drop samples that are older than this: 2h"},
                       {"--quiet", "", "Print only errors"},
                       {"--native", "", "Also record threads that have no Python frames"},

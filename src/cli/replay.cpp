@@ -28,6 +28,25 @@ Result<store::Reader> open_reader(const std::string& path) {
                 problems.empty() ? "if it has only just been started, try again" : problems.front().cause);
 }
 
+/// A job's last samples may catch it on its way out, with no rank left to read. This is the one before them.
+std::size_t last_with_ranks(store::Reader& reader) {
+    const auto is_there = [](const Rank& rank) {
+        return !rank.process->error || rank.process->state == State::unreachable;
+    };
+    const auto last = reader.moments().size() - 1;
+    auto found = last;
+    // Samples are changes, and so are cheap to read only forwards. Most recordings need just the last.
+    const auto has_ranks = [&](std::size_t index) {
+        const auto snapshot = reader.read(index);
+        return snapshot && std::ranges::any_of((*snapshot)->ranks, is_there);
+    };
+    if (has_ranks(last)) return last;
+    for (auto index = window_begin(reader.moments(), last, longest_kill); index < last; ++index) {
+        if (has_ranks(index)) found = index;
+    }
+    return found;
+}
+
 }  // namespace
 
 Result<bool> wants_replay(const Options& options) {
@@ -60,8 +79,9 @@ Result<Replay> Replay::open(const std::string& path, const Options& options) {
     RANKTOP_LET(reader, open_reader(path));
     RANKTOP_LET(position, sample_at(reader.moments(), at));
     Replay replay(std::move(reader), options.ranks);
-    replay.position_ = position;
     replay.time_was_chosen_ = options.typed.has("--at");
+    replay.position_ =
+        replay.time_was_chosen_ || !replay.reader_.ended() ? position : last_with_ranks(replay.reader_);
     if (options.ranks.empty()) return replay;
     RANKTOP_LET(snapshot, replay.snapshot());
     if (snapshot->ranks.empty())

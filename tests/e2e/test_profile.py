@@ -203,6 +203,15 @@ def test_a_stopped_process_is_sampled_and_stays_stopped(here):
     wait_for_state(target.pid, "T")
 
 
+def test_it_ends_with_a_process_that_stays_a_zombie(here):
+    target = start_case(here, "child")
+    viewer = start_endless(here, "--pid", target.pid)
+    for process in target.tree():
+        os.kill(process.pid, signal.SIGKILL)
+    assert viewer.wait_for_exit() == 0
+    assert ("<module>", "child", "asleep") in read_folded(here.folder / "out.folded")
+
+
 def test_ctrl_c_still_writes_the_result(here):
     viewer = start_endless(here, "--pid", start_case(here, "child").pid)
     viewer.press("C-c")

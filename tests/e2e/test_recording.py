@@ -156,6 +156,36 @@ def test_a_killed_recorder_loses_nothing_and_the_next_one_appends(here):
     assert here.json("summarize", path)["event_count"] == len(samples(path))
 
 
+def test_it_ends_with_a_process_that_stays_a_zombie(here):
+    ranks, choice = start_ranks(here, 1)
+    path = here.folder / "job.rec"
+    recorder = start_recorder(here, path, *choice, "--duration", 0)
+    await_samples(path, 3)
+    os.kill(ranks[0].pid, signal.SIGKILL)
+    assert recorder.wait() == 0, recorder
+    assert here.json("summarize", path)["ended"]
+    assert functions(here.json("once", "--from", path)["ranks"][0])
+    assert "ended before" in here.ranktop("record", *choice).checked(1).stderr
+
+
+def test_the_last_snapshot_of_a_killed_job_is_one_that_has_ranks(here):
+    dying = full_line(4) | {"time": START + 11}
+    for rank in dying["ranks"]:
+        rank["process"] = {"pid": rank["process"]["pid"], "state": "zombie", "error": {"cause": "has exited"}}
+    path = write_plain(here.folder / "job.jsonl", full_line(4), *change_lines(4, 10), dying, {"type": "end"})
+    assert here.json("once", "--from", path)["time"] == START + 10
+    assert here.json("why", "--from", path)["verdict"] == "healthy"
+    assert here.json("once", "--from", path, "--at", "end", status=1)["time"] == START + 11
+
+
+@pytest.mark.parametrize("words", ["profile --output", "monitor --output", "monitor --spy-output"])
+def test_no_result_replaces_the_recording_that_it_comes_from(here, words):
+    path = write_plain(here.folder / "job.json", full_line(4), *change_lines(4, 3))
+    before = path.read_bytes()
+    assert "is the recording" in here.ranktop(*words.split(), "job.json", "--from", path).checked(2).stderr
+    assert path.read_bytes() == before
+
+
 def test_no_other_file_is_overwritten(here, night):
     _, choice = start_ranks(here, 1)
     for content, words in ((b"my thesis\n", "not a recording"), (night[0].read_bytes(), "another job")):
