@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "analysis/hang/conclusion.hpp"
 #include "analysis/hang/findings.hpp"
 
 namespace ranktop {

@@ -7,8 +7,8 @@
 
 namespace ranktop {
 
-/// Work on a thread of its own, for calls that may never return. Nothing joins that thread, so the work must own
-/// all that it uses. Where no thread can be had, it is never done.
+/// Work on a thread of its own, for calls that may never return. Nothing joins that thread, so the work must
+/// own all that it uses. Where no thread can be had, it is never done.
 class Errand {
 public:
     explicit Errand(std::function<void()> work);

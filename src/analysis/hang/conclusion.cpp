@@ -42,19 +42,6 @@ std::string introduce(const Standings& standings) {
     return share_host ? fmt::format("{} (on {})", name, first.host) : name;
 }
 
-int size_by_comm(const Comm* comm) {
-    int size = 0;
-    const auto include = [&](const auto& holders) {
-        for (const auto& holder : holders) {
-            if (!holder.members.empty())
-                size = std::max(size, std::min(holder.members.back().last, max_job_size) + 1);
-        }
-    };
-    if (comm != nullptr) include(comm->groups);
-    if (comm != nullptr) include(comm->pending);
-    return size;
-}
-
 /// Follows the waits to the ranks that wait for no peer, and weighs those.
 class Reasoner {
 public:
@@ -62,8 +49,7 @@ public:
         for (const auto& party : situation.parties) {
             waiters_.insert(party.ranks);
             if (party.awaited) surely_awaited_.insert(*party.awaited);
-            all_must_come_ |=
-                !party.awaited && party.kind != Party::Kind::message && party.kind != Party::Kind::other;
+            all_must_come_ |= !party.awaited && party.needs_all();
             any_may_be_awaited_ |= !party.awaited;
         }
         for (const auto& standing : situation.standings) {
@@ -92,7 +78,9 @@ public:
             return (rank.cause.grip <= Grip::blocked && none_advances) || rank.wait != nullptr;
         });
         if (!unread_.empty() && none_advances) return unknown();
-        if (!idle.empty()) return busy(workers_, ranks_of(idle));
+        auto held = ranks_of(idle);
+        held.insert(waiters_);
+        if (!held.empty()) return busy(workers_, held);
         return moving();
     }
 
@@ -156,7 +144,7 @@ private:
             if (rank.cause.grip == Grip::fixed) return true;
             if (rank.cause.grip == Grip::parked)
                 return is_sure || (!could_resolve && (all_must_come_ || !some_are_held));
-            return workers_.empty();
+            return workers_.empty() || (rank.cause.grip == Grip::blocked && !could_resolve);
         });
     }
 
@@ -360,30 +348,6 @@ private:
 };
 
 }  // namespace
-
-Situation::Situation(Looks all, Sites& sites)
-    : looks(all), seconds(seconds_between(*all.front(), *all.back())) {
-    const Snapshot& last = *looks.back();
-    size = std::max(last.job.size.value_or(0), last.ranks.back().number + 1);
-    standings.reserve(last.ranks.size());
-    for (std::size_t i = 0; i < last.ranks.size(); ++i) standings.push_back(standing_of(looks, i, sites));
-    // Processes chosen by pid may be only some of their job's, which their communicators then show.
-    for (const auto& rank : last.ranks)
-        size = std::max(size, std::min(size_by_comm(rank.comm.get()), max_job_size));
-    discount_shared_traffic(standings);
-    reconsider_device_waits(standings, last);
-    parties = form_parties(standings, size);
-}
-
-const Standing* Situation::find(int rank) const {
-    const auto found = std::ranges::lower_bound(standings, rank, {}, &Standing::number);
-    return found != standings.end() && found->number() == rank ? &*found : nullptr;
-}
-
-bool Situation::is_on_one_host() const {
-    return std::ranges::all_of(
-        standings, [this](const Standing& rank) { return rank.rank->host == standings.front().rank->host; });
-}
 
 Conclusion conclude(const Situation& situation) {
     return Reasoner(situation).conclude();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/hang/conclusion.hpp"
+#include "analysis/hang/situation.hpp"
 
 namespace ranktop::hang {
 

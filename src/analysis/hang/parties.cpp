@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 
 #include "analysis/hang/source_text.hpp"
-#include "base/text.hpp"
+#include "base/word_patterns.hpp"
 
 namespace ranktop::hang {
 namespace {
@@ -24,6 +24,11 @@ RankSet set_of(const std::vector<RankSet::Range>& ranges) {
 std::string plain_operation(std::string_view operation) {
     const auto lower = lower_case(operation);
     return lower.starts_with("mpi_") ? lower.substr(4) : lower;
+}
+
+bool is_rooted(std::string_view operation) {
+    static const Patterns names("bcast reduce gather gatherv scatter scatterv scan exscan");
+    return names.match(plain_operation(operation));
 }
 
 std::string group_label(const ProcessGroup& group) {
@@ -159,13 +164,19 @@ private:
         const bool is_private = step->collective.empty() || operation == "allreduce" || operation == "reduce";
         const auto group = is_world || is_private ? "" : "communicator " + step->communicator;
         const auto key = fmt::format("{} {} {}", plain_operation(operation), group, members.to_string());
-        join(standing, key, [&] {
-            return Party{.kind = Kind::collective,
-                         .operation = operation,
-                         .group = group,
-                         .awaited = members.empty() ? std::nullopt : std::optional(members),
-                         .is_read_from_memory = true};
+        auto& party = join(standing, key, [&] {
+            Party made{.kind = Kind::collective,
+                       .operation = operation,
+                       .group = group,
+                       .is_read_from_memory = true};
+            if (!members.empty()) made.awaited = made.needs_all() ? members : RankSet();
+            return made;
         });
+        for (const auto& message : pending) {
+            const bool is_step = !message.collective.empty() || message.awaited;
+            if (is_step && message.peer && party.awaited && !party.needs_all())
+                party.awaited->insert(*message.peer);
+        }
         return true;
     }
 
@@ -249,6 +260,10 @@ std::string message_text(const PendingMessage& message) {
 }
 
 }  // namespace
+
+bool Party::needs_all() const {
+    return kind != Kind::message && kind != Kind::other && !is_rooted(operation);
+}
 
 std::string Party::text(bool in_full) const {
     if (kind == Kind::file_lock) return fmt::format("{}, held by {}", operation, ranks_text(*awaited));

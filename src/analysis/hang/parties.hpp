@@ -23,6 +23,9 @@ struct Party {
     std::vector<PendingMessage> messages;  ///< Of a party of one.
     bool is_read_from_memory = false;      ///< Rather than made out from stacks and variables.
 
+    /// Whether it cannot end until every rank of its group has come. A rank may have left a gather long ago.
+    [[nodiscard]] bool needs_all() const;
+
     /// `waits in all_reduce number 1041`. Without `in_full`, as it holds for others at the same line too.
     [[nodiscard]] std::string text(bool in_full = true) const;
 };

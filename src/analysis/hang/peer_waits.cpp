@@ -240,7 +240,7 @@ std::optional<PeerWait> peer_wait_of(const Stack& stack, const SourceLines* sour
     if (!wait || wait->library != "MPI" || wait->shape == Shape::shutdown) return wait;
     // The threads that MPI starts for itself wait in healthy jobs too.
     const auto is_runtime = [](const FrameRef& frame) { return origin_of(*frame) == Origin::runtime; };
-    if (wait->depth == 0) return wait;
+    if (wait->depth == 0 && wait->operation != "MPI") return wait;
     if (tail == 0 && std::ranges::all_of(frames.first(wait->depth), is_runtime)) return std::nullopt;
     // mpi4py's lower-case calls are made of several of MPI's, and a stripped library may not name its own.
     if (tail == 0 && wait->operation != "MPI") return wait;

@@ -144,7 +144,10 @@ private:
             return set(Stance::working, {.name = "work", .text = "has just begun to wait"});
 
         if (delegates && cause.grip < Grip::fixed) {
-            const auto helper = std::ranges::find_if(track_.threads, has_waited_all_along);
+            const auto helper = std::ranges::find_if(track_.threads, [](const ThreadTrack& thread) {
+                // A thread in a call of MPI that has no name is more likely the library's own.
+                return has_waited_all_along(thread) && last_wait_of(thread).wait->operation != "MPI";
+            });
             if (helper != track_.threads.end()) return assess_waiter(*helper);
         }
         const auto idle = idle_loop_of(leading_, motion_);

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/hang/conclusion.hpp"
+#include "analysis/hang/situation.hpp"
 
 // Rules that explain ranks which wait only for each other.
 namespace ranktop::hang {

@@ -19,7 +19,9 @@ std::string KeptFile::read() {
 }
 
 std::optional<IoCounters> parse_io(std::string_view text) {
-    const auto field = [&](std::string_view key) { return parse_number<std::uint64_t>(status_field(text, key)); };
+    const auto field = [&](std::string_view key) {
+        return parse_number<std::uint64_t>(status_field(text, key));
+    };
     const auto read = field("rchar");
     const auto written = field("wchar");
     const auto disk_read = field("read_bytes");

@@ -7,7 +7,6 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-
 #include "node/python/torch_dtypes.hpp"
 
 namespace ranktop::python {
@@ -79,7 +78,6 @@ std::optional<Written> read_flag(const Objects& objects, Address place) {
     if (!flag) return std::nullopt;
     return Written{*flag != 0 ? "True" : "False"};
 }
-
 
 /// Empty unless it is a device that we know, with an index that it can have.
 std::string torch_device(char type, char index) {

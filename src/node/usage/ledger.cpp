@@ -37,7 +37,8 @@ void Ledger::update(std::span<const Account> accounts) {
             entry.awaited = excess(left_to[pid], gained);
             gained = excess(gained, left_to[pid]);
         }
-        total_ = total_ + gained + Spent{.cpu_ns = excess(entry.account.own_cpu_ns, before.account.own_cpu_ns)};
+        total_ =
+            total_ + gained + Spent{.cpu_ns = excess(entry.account.own_cpu_ns, before.account.own_cpu_ns)};
     }
     entries_ = std::move(living);
 }
@@ -53,7 +54,8 @@ std::map<int, Spent> Ledger::estates(const Entries& living) const {
         if (!has_ended(entry)) continue;
         auto heir = entries_.find(entry.account.parent);
         // Reused pids could close a cycle.
-        for (auto steps = entries_.size(); heir != entries_.end() && has_ended(heir->second) && steps > 0; --steps)
+        for (auto steps = entries_.size(); heir != entries_.end() && has_ended(heir->second) && steps > 0;
+             --steps)
             heir = entries_.find(heir->second.account.parent);
         if (heir == entries_.end() || has_ended(heir->second)) continue;
         auto& estate = by_heir[heir->first];

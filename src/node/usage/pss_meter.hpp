@@ -12,8 +12,8 @@
 namespace ranktop::usage {
 
 /// Measures proportional set sizes. The kernel walks every page for one, under the lock on the memory map,
-/// which a stuck process may hold for ever. So the reads run on another thread, and for a fiftieth of the time
-/// at most.
+/// which a stuck process may hold for ever. So the reads run on another thread, and for a fiftieth of the
+/// time at most.
 class PssMeter {
 public:
     struct Tree {

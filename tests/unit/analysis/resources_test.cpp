@@ -67,7 +67,8 @@ TEST(Outliers, AreFarFromRanksThatAgree) {
 
 TEST(Growth, ALeakIsFoundWithItsRate) {
     EXPECT_EQ(growth_of(10, [](int t) { return 100 + 5 * t; }), 5);
-    EXPECT_NEAR(growth_of(300, [](int t) { return t == 0 ? 1 : 8000 + 2 * t + t % 3 * 500; }).value(), 2, 0.1);
+    EXPECT_NEAR(growth_of(300, [](int t) { return t == 0 ? 1 : 8000 + 2 * t + t % 3 * 500; }).value(), 2,
+                0.1);
     EXPECT_EQ(growth_of(36000, [](int t) { return 8000 + 0.05 * t; }), 0.05);
     EXPECT_EQ(growth_of(36000, [](int t) { return 1000 + 3 * std::max(t - 35800, 0); }), 3);
 }

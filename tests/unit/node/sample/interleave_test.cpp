@@ -26,7 +26,8 @@ TEST(Interleave, RunsReplaceTheFramesThatHoldTheirAnchors) {
 }
 
 TEST(Interleave, PythonFramesOutliveAPartialNativeStack) {
-    const auto [stack, gap, fits] = interleave(three_calls("cut"), two_frames(), Runs{{1, 0x250}, {1, 0x900}});
+    const auto [stack, gap, fits] =
+        interleave(three_calls("cut"), two_frames(), Runs{{1, 0x250}, {1, 0x900}});
     EXPECT_EQ(functions(stack), "outer [generated code] inner [generated code] ");
     EXPECT_EQ(gap, "cut");
 }
