@@ -26,8 +26,9 @@ std::string plain_operation(std::string_view operation) {
     return lower.starts_with("mpi_") ? lower.substr(4) : lower;
 }
 
-bool is_rooted(std::string_view operation) {
-    static const Patterns names("bcast reduce gather gatherv scatter scatterv scan exscan");
+/// Those with a root, and those that do not block, whose operation is not known.
+bool may_end_early(std::string_view operation) {
+    static const Patterns names("bcast reduce gather gatherv scatter scatterv scan exscan wait* test*");
     return names.match(plain_operation(operation));
 }
 
@@ -262,7 +263,7 @@ std::string message_text(const PendingMessage& message) {
 }  // namespace
 
 bool Party::needs_all() const {
-    return kind != Kind::message && kind != Kind::other && !is_rooted(operation);
+    return kind != Kind::message && kind != Kind::other && !may_end_early(operation);
 }
 
 std::string Party::text(bool in_full) const {

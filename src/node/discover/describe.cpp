@@ -61,8 +61,8 @@ int expected_here(const LocalJob& job) {
 }
 
 /// A spawned rank's own command line is only multiprocessing's.
-const HostProcess& script_of(const HostProcess& worker) {
-    return worker.is(launch::Role::helper) && worker.parent != nullptr ? script_of(*worker.parent) : worker;
+const HostProcess* script_of(const HostProcess* worker) {
+    return worker->is(launch::Role::helper) && worker->parent != nullptr ? script_of(worker->parent) : worker;
 }
 
 void describe_ranks(const LocalJob& job, const HostIdentity& host, Sighting& sighting) {
@@ -81,7 +81,7 @@ void describe_ranks(const LocalJob& job, const HostIdentity& host, Sighting& sig
             sighting.wrappers.push_back({rank, task.root->pid()});
             continue;
         }
-        add_command(script_of(*task.worker), sighting);
+        add_command(*script_of(task.worker), sighting);
         sighting.ranks.push_back({rank, task.worker->pid()});
     }
     if (sighting.ranks.empty()) add_command(job.witness(), sighting);
