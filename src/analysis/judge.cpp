@@ -7,6 +7,7 @@
 
 #include "analysis/hang/conclusion.hpp"
 #include "analysis/hang/findings.hpp"
+#include "analysis/job_end.hpp"
 
 namespace ranktop {
 namespace {
@@ -47,7 +48,8 @@ Verdict judge(Looks looks) {
     if (looks.empty()) return {.summary = "nothing has been observed yet."};
     const Snapshot& last = *looks.back();
     const double seconds = hang::seconds_between(*looks.front(), last);
-    if (last.ended) return {.observed_seconds = seconds, .cause = "ended", .summary = "the job has ended."};
+    if (is_over(last))
+        return {.observed_seconds = seconds, .cause = "ended", .summary = "the job has ended."};
     if (last.ranks.empty())
         return {.observed_seconds = seconds, .summary = "the job's launcher has started no rank yet."};
     if (seconds <= 0)

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "analysis/drift/wording.hpp"
+#include "analysis/job_end.hpp"
 #include "cli/output.hpp"
 
 namespace ranktop::cli {
@@ -48,7 +49,7 @@ std::vector<std::shared_ptr<const Snapshot>> observe(EventLoop& loop, Session& s
             continue;
         if (looks.empty()) start = began;
         looks.push_back(look);
-        if (look->ended || began >= start + window) break;
+        if (is_over(*look) || began >= start + window) break;
 
         const auto count =
             std::clamp<std::size_t>(most_ranks_held / (look->ranks.size() + 1), 4, planned_looks);

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "analysis/as_asked.hpp"
+#include "analysis/job_end.hpp"
 #include "base/unicode.hpp"
 #include "cli/commands.hpp"
-#include "cli/job_end.hpp"
 #include "cli/output.hpp"
 #include "cli/profile_file.hpp"
 #include "cli/profile_run.hpp"

@@ -4,11 +4,11 @@
 
 #include <fmt/core.h>
 
+#include "analysis/job_end.hpp"
 #include "base/json_writer.hpp"
 #include "base/shell.hpp"
 #include "base/unicode.hpp"
 #include "cli/command.hpp"
-#include "cli/job_end.hpp"
 #include "cli/output.hpp"
 #include "cli/recorder.hpp"
 #include "cli/session.hpp"

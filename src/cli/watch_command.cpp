@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "analysis/job_end.hpp"
 #include "analysis/stall_watch.hpp"
 #include "cli/command.hpp"
 #include "cli/monitor_child.hpp"
@@ -108,7 +109,7 @@ private:
         if (is_full) next_look_ = Clock::now() + plan_.interval;
         session_.request().want_stacks = is_full;
         const auto snapshot = session_.look(options_.timeout, {.evidence = is_full});
-        if (snapshot->ended) return false;
+        if (is_over(*snapshot)) return false;
         if (!is_full || loop_.stopped()) return true;
 
         last_ = snapshot;

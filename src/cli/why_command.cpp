@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "analysis/job_end.hpp"
 #include "analysis/judge.hpp"
 #include "cli/command.hpp"
 #include "cli/job_drift.hpp"
@@ -37,7 +38,7 @@ Result<int> run_why(EventLoop& loop, const Options& options) {
     if (!attached) return exit_done;
     const auto looks = observe(loop, session, options, window);
     if (loop.stopped()) return exit_done;
-    if (looks.size() == 1 && looks.back()->ended) return fail("the job ended before it could be read");
+    if (looks.size() == 1 && is_over(*looks.back())) return fail("the job ended before it could be read");
     auto verdict = judge(looks);
     if (wants_drift(verdict, *looks.back()))
         add_drift(verdict, job_drift(session, *looks.back(), Clock::now() + std::chrono::seconds(1)),

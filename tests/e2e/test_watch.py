@@ -93,6 +93,13 @@ def test_it_leaves_a_hung_command_running_and_pastes_no_fact_into_the_hook(here)
     assert not (here.folder / "pasted").exists()
 
 
+def test_a_target_that_stays_a_zombie_has_ended(here):
+    parent = here.start("sh", "-c", "sleep 1 & echo ready $!; exec sleep 600")
+    (pid,) = parent.ready()
+    here.ranktop("watch", "--after", "30", "--pid", pid).checked()
+    assert "ended" in here.ranktop("why", "--pid", pid).checked(1).stderr
+
+
 def test_it_passes_on_the_status_of_its_command(here):
     assert here.ranktop("watch", "--", "sh", "-c", "echo out; exit 9").checked(9).stdout == "out\n"
     assert "cannot run nothing-here" in here.ranktop("watch", "--", "nothing-here").checked(127).stderr

@@ -217,7 +217,10 @@ private:
                           std::ranges::all_of(culprits, [](auto* rank) { return rank->cause.proven; });
         if (is_starting && verdict.cause == "missing") verdict.cause = "rendezvous";
         const auto& text = culprits.front()->cause.text;
-        const auto others = situation_.standings.size() - culprits.size() - workers_.size() - unread_.size();
+        const auto held = select(stuck_, [&](const Standing& rank) {
+            return rank.may_await_rank() && !verdict.culprits.contains(rank.number());
+        });
+        const auto others = waiters_.size() + held.size();
         if (others > 0)
             return introduce(culprits) + ' ' +
                    agree(verdict.culprits, "holds up " + count_of(others, "rank"));

@@ -128,7 +128,8 @@ void link(std::vector<Finding>& findings, std::size_t index, const Group& group)
     bool is_unknown = false;
     for (const auto* entry : group) {
         if (entry->party == nullptr || !entry->party->awaited)
-            is_unknown |= entry->party != nullptr || entry->role == Role::waiting;
+            is_unknown |= entry->party != nullptr ||
+                          (entry->role == Role::waiting && entry->standing->may_await_rank());
         else if (entry == group.front() || entry->party->members.front() == entry->standing)
             awaited.insert(*entry->party->awaited);
     }

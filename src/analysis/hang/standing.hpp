@@ -40,6 +40,8 @@ struct Standing {
     std::size_t still_since = 0;  ///< The look from which its place and its communication stayed the same.
     std::vector<std::string> stalled_peers;  ///< Addresses that have acknowledged nothing in the later looks.
 
+    /// For one that is stuck: whether it may in truth be waiting for another rank.
+    [[nodiscard]] bool may_await_rank() const { return cause.grip == Grip::idle || wait != nullptr; }
     [[nodiscard]] int number() const { return rank->number; }
     [[nodiscard]] std::optional<Place> place() const {
         return cause.site == nullptr ? std::nullopt : cause.site->place_on(number());
