@@ -39,7 +39,7 @@ bool overrules(const hang::Conclusion& later, const Verdict& whole, double share
     if (later.verdict.kind == Kind::busy) return whole.kind != Kind::slow;
     if (later.verdict.kind != Kind::hung) return false;
     if (later.grip >= hang::Grip::parked) return true;
-    return share >= most_of_the_window && whole.kind == Kind::busy;
+    return share >= most_of_the_window && (whole.kind == Kind::busy || later.grip == hang::Grip::blocked);
 }
 
 }  // namespace

@@ -48,7 +48,7 @@ def test_in_a_batch_script_it_waits_for_the_job_and_acts_on_its_hang(lab):
     saved = [Path(facts[f"RANKTOP_{name}"]) for name in ("JSON", "RECORDING", "REPORT")]
     assert {stat.S_IMODE(path.stat().st_mode) for path in saved} == {0o600}
     assert json.loads(saved[0].read_text())["observed_seconds"] >= 2
-    assert login.json("why", "--from", saved[1], status=3)["culprits"] == [1]
+    assert login.json("why", "--window", 1.5, "--from", saved[1], status=3)["culprits"] == [1]
     assert "stalling_rank.py" in saved[2].read_text()
 
 

@@ -7,7 +7,10 @@
 
 class SharedTable {
 public:
-    SharedTable() { MPI_Win_allocate_shared(4096, 8, MPI_INFO_NULL, MPI_COMM_WORLD, &cells_, &window_); }
+    SharedTable() {
+        MPI_Win_allocate_shared(4096, 8, MPI_INFO_NULL, MPI_COMM_WORLD, static_cast<void*>(&cells_),
+                                &window_);
+    }
     ~SharedTable() { MPI_Win_free(&window_); }
 
 private:

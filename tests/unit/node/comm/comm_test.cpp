@@ -90,7 +90,7 @@ TEST_F(Nccl, TheMessagesOfABatchEndWithIt) {
 }
 
 TEST_F(Nccl, FollowsTheRingAtAnyPace) {
-    std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+    std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a test must repeat.
     std::size_t done = 0;
     for (int look = 0; look < 300; ++look) {
         for (auto count = 1 + random() % (look < 8 ? 1 : 20); count > 0; --count)

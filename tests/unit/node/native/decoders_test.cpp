@@ -26,6 +26,7 @@ TEST(Cursor, ReadsVariableLengthNumbers) {
 
 TEST(Cursor, GivesTheSameWordsWhereverItsWindowIs) {
     std::string text(100'000, '\0');
+    // NOLINTNEXTLINE(bugprone-random-generator-seed): a test must repeat.
     std::ranges::generate(text, std::minstd_rand());
     const auto bytes = Bytes::of_text(text);
     EXPECT_TRUE(rc::check([&](const std::vector<std::uint16_t>& places) {

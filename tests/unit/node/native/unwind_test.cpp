@@ -14,6 +14,7 @@ namespace {
 
 /// Replaces some of the words that it reads with others of the same read, or with noise.
 struct ScrambledMemory : target::Memory {
+    // NOLINTNEXTLINE(bugprone-random-generator-seed): a test must repeat.
     explicit ScrambledMemory(const procfs::ProcessDir& process) : real(process) {}
 
     std::size_t read(std::span<const target::Transfer> transfers) override {
