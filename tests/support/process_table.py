@@ -44,8 +44,9 @@ def everything() -> list[Entry]:
 
 def with_descendants(roots: Iterable[Entry]) -> set[Entry]:
     """The roots that still exist, all below them, and the members of the sessions that they lead."""
-    table = everything()
-    found = set(table) & set(roots)
+    table, known = everything(), set(roots)
+    # The entries of now, since a name changes with exec.
+    found = {entry for entry in table if entry in known}
     while True:
         pids = {entry.pid for entry in found}
         more = {entry for entry in table if entry.parent in pids or entry.session in pids} - found

@@ -96,9 +96,12 @@ TEST(Format, ReadsTheFixtureOfVersion1) {
     expect_everything(targets / "../recordings/version-1.jsonl.zst");
 }
 
-/// To be run by hand, once for each new version of the format.
-TEST(Format, DISABLED_WritesAFixture) {
-    write_everything("version-" + std::to_string(format_version) + ".jsonl.zst");
+TEST(Format, ThePresentVersionHasAFixture) {
+    const auto name = "version-" + std::to_string(format_version) + ".jsonl.zst";
+    const auto folder = std::filesystem::read_symlink("/proc/self/exe").parent_path();
+    if (std::filesystem::exists(folder / "targets/../recordings" / name)) return;
+    write_everything(folder / name);
+    FAIL() << "copy " << folder / name << " to tests/recordings, and add a test that reads it";
 }
 
 Snapshot random_job(int step, std::mt19937& random) {
