@@ -3,8 +3,10 @@
 import os
 import re
 import shlex
+import signal
 import subprocess
 import tempfile
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 from typing import IO, Self
@@ -13,6 +15,13 @@ from support import process_table
 from support.waiting import DEADLINE_SECONDS, wait_until
 
 _PEEK_AT_EXIT = os.WEXITED | os.WNOHANG | os.WNOWAIT
+
+# A shell starts background commands with SIGINT ignored, and what we start would inherit that.
+if (
+    signal.getsignal(signal.SIGINT) == signal.SIG_IGN
+    and threading.current_thread() is threading.main_thread()
+):
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def _text_of(file: IO[bytes]) -> str:
