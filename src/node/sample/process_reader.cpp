@@ -110,6 +110,7 @@ void ProcessReader::forget_image() {
     memory_.reset();
     command_.reset();
     tasks_.clear();
+    waits_ = {};
     python_problem_.reset();
     code_size_without_python_.reset();
 }

@@ -31,9 +31,9 @@ enum class Direction { in, out };
 /// Reads the arguments of one thread's system call.
 class CallReader {
 public:
-    CallReader(const procfs::ProcessDir& process, target::Memory& memory, SocketNames& sockets, int tid,
+    CallReader(const procfs::ProcessDir& process, target::Memory& memory, WaitReader::Known& known, int tid,
                const SystemCall& call)
-        : process_(process), memory_(memory), sockets_(sockets), tid_(tid), call_(call) {}
+        : process_(process), memory_(memory), known_(known), tid_(tid), call_(call) {}
 
     Wait wait() {
         switch (call_.action) {
@@ -102,7 +102,7 @@ private:
 
     NamedSocket socket_at(int descriptor) {
         const auto inode = procfs::socket_inode(link_of(descriptor));
-        return inode ? sockets_.name_of(process_, descriptor, *inode) : NamedSocket{};
+        return inode ? known_.sockets.name_of(process_, descriptor, *inode) : NamedSocket{};
     }
 
     Wait transfer(int descriptor, Direction direction) {
@@ -159,6 +159,14 @@ private:
         return static_cast<double>(time->tv_sec) + static_cast<double>(time->tv_nsec) * fraction;
     }
 
+    bool shares_our_clocks() {
+        auto& known = known_.shares_our_clocks;
+        if (!known)
+            known = read_link("ns/time", process_.descriptor()).value_or("") ==
+                    read_link("/proc/self/ns/time").value_or("");
+        return *known;
+    }
+
     Wait sleep_on_clock() {
         const auto seconds = seconds_at(call_.arguments[2]);
         if ((number(1) & TIMER_ABSTIME) == 0) return {.kind = Kind::sleep, .seconds = seconds};
@@ -166,8 +174,7 @@ private:
         timespec now{};
         const bool shared_clock =
             (number(0) == CLOCK_REALTIME || number(0) == CLOCK_MONOTONIC || number(0) == CLOCK_BOOTTIME) &&
-            read_link("ns/time", process_.descriptor()).value_or("") ==
-                read_link("/proc/self/ns/time").value_or("");
+            shares_our_clocks();
         if (!seconds || !shared_clock || ::clock_gettime(number(0), &now) != 0) return {.kind = Kind::sleep};
         const double left =
             *seconds - static_cast<double>(now.tv_sec) - static_cast<double>(now.tv_nsec) * 1e-9;
@@ -208,7 +215,7 @@ private:
 
     const procfs::ProcessDir& process_;
     target::PageCache memory_;
-    SocketNames& sockets_;
+    WaitReader::Known& known_;
     int tid_;
     const SystemCall& call_;
 };
@@ -218,8 +225,8 @@ std::string read_task_file(const procfs::ProcessDir& process, int tid, std::stri
     return file ? procfs::reread(*file) : "";
 }
 
-std::optional<Wait> wait_of(const procfs::ProcessDir& process, target::Memory& memory, SocketNames& sockets,
-                            int tid) {
+std::optional<Wait> wait_of(const procfs::ProcessDir& process, target::Memory& memory,
+                            WaitReader::Known& known, int tid) {
     const auto stat = procfs::parse_stat(read_task_file(process, tid, "stat"));
     if (!stat || stat->state() == State::running || stat->state() == State::zombie) return std::nullopt;
     if (stat->state_letter == 'T') return Wait{.kind = Kind::stopped};
@@ -232,7 +239,7 @@ std::optional<Wait> wait_of(const procfs::ProcessDir& process, target::Memory& m
     const auto call = parse_system_call(text);
     if (!call) return stat->state() == State::disk ? std::optional(Wait{.kind = Kind::disk}) : std::nullopt;
 
-    CallReader reader(process, memory, sockets, tid, *call);
+    CallReader reader(process, memory, known, tid, *call);
     auto wait =
         stat->state() == State::disk ? Wait{.kind = Kind::disk, .subject = reader.file()} : reader.wait();
     // What the arguments point to is only theirs while the thread is still in the call.
@@ -246,7 +253,7 @@ std::optional<Wait> wait_of(const procfs::ProcessDir& process, target::Memory& m
 void WaitReader::explain(const procfs::ProcessDir& process, target::Memory& memory,
                          std::span<Thread> threads) {
     for (auto& thread : threads) {
-        if (thread.tid) thread.wait = wait_of(process, memory, sockets_, *thread.tid);
+        if (thread.tid) thread.wait = wait_of(process, memory, known_, *thread.tid);
     }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "model/process.hpp"
@@ -11,12 +12,18 @@ namespace ranktop::wait {
 /// Says what the threads of one process are blocked on. It neither stops nor disturbs them.
 class WaitReader {
 public:
+    /// What is costly to find out, and stays true of the process.
+    struct Known {
+        SocketNames sockets;
+        std::optional<bool> shares_our_clocks;
+    };
+
     /// Sets `wait` for each thread that has a `tid` and is not running. It reads the target's memory, and so
     /// can block.
     void explain(const procfs::ProcessDir& process, target::Memory& memory, std::span<Thread> threads);
 
 private:
-    SocketNames sockets_;
+    Known known_;
 };
 
 }  // namespace ranktop::wait
