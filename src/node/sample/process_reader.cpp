@@ -148,7 +148,7 @@ Process ProcessReader::outcome() {
     process.threads = stacks_->threads();
     process.tasks = tasks_;
     process.raised = raised_;
-    waits_.explain(view(), *memory_, process.threads);
+    waits_.explain(view(), *memory_, process.threads, stacks_->rested_threads());
     // What is merely not there yet, or any more, needs no word beside the native stack.
     if (python_problem_ && python_problem_->code != EAGAIN && !process.threads.empty())
         process.threads.front().gap = "Python frames are missing: the process " + python_problem_->text();

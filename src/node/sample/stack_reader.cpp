@@ -32,6 +32,7 @@ std::vector<std::vector<ThreadState>> group_by_thread(std::span<const ThreadStat
 bool StackReader::list_python_threads(const Extras& extras) {
     auto previous = std::exchange(python_threads_, {});
     list_is_whole_ = true;
+    rested_.clear();
     if (!process_.runtime) return false;
     const python::Runtime& runtime = *process_.runtime;
     std::optional<target::PageCache> memory;
@@ -54,12 +55,16 @@ bool StackReader::list_python_threads(const Extras& extras) {
         if (!thread) continue;
         thread->gil = std::ranges::any_of(
             states, [&](const auto& state) { return python::holds_gil(*memory, runtime, state); });
-        if (!thread->reader.begin(std::move(states), extras)) ran_since_naming_ = true;
+        if (thread->reader.begin(std::move(states), extras))
+            rested_.push_back(thread->reader.task()->tid());
+        else
+            ran_since_naming_ = true;
         python_threads_.push_back(std::move(*thread));
     }
     if (tasks_.is_reliable())
         std::erase_if(python_threads_, [](const auto& thread) { return !thread.reader.task(); });
     list_pages_ = memory->used_pages();
+    std::ranges::sort(rested_);
     return true;
 }
 

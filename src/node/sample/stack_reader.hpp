@@ -37,6 +37,9 @@ public:
     /// The threads that have frames or a gap, the main one first.
     [[nodiscard]] std::vector<Thread> threads() const;
 
+    /// The Python threads that have not run since the sample before, in rising order.
+    [[nodiscard]] std::span<const int> rested_threads() const { return rested_; }
+
     std::vector<AsyncTask> read_async_tasks();
     std::optional<Raised> read_raised();
 
@@ -60,6 +63,7 @@ private:
     std::vector<Watched> native_threads_;  ///< Those that have no Python frames.
     std::vector<target::Address> list_pages_;
     std::vector<target::Address> name_pages_;
+    std::vector<int> rested_;
     bool list_is_whole_ = true;
     bool ran_since_naming_ = false;
     Deadline names_expire_;

@@ -6,10 +6,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <bit>
 #include <climits>
 #include <cmath>
 #include <ctime>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -178,7 +180,7 @@ private:
         if (!seconds || !shared_clock || ::clock_gettime(number(0), &now) != 0) return {.kind = Kind::sleep};
         const double left =
             *seconds - static_cast<double>(now.tv_sec) - static_cast<double>(now.tv_nsec) * 1e-9;
-        return {.kind = Kind::sleep, .seconds_left = std::max(1.0, std::ceil(left))};
+        return {.kind = Kind::sleep, .seconds_left = left};
     }
 
     // Python sleeps with select before 3.11, and waits so for a terminal's input.
@@ -250,10 +252,22 @@ std::optional<Wait> wait_of(const procfs::ProcessDir& process, target::Memory& m
 
 }  // namespace
 
-void WaitReader::explain(const procfs::ProcessDir& process, target::Memory& memory,
-                         std::span<Thread> threads) {
+void WaitReader::explain(const procfs::ProcessDir& process, target::Memory& memory, std::span<Thread> threads,
+                         std::span<const int> rested) {
+    const auto earlier = std::exchange(lasting_, {});
     for (auto& thread : threads) {
-        if (thread.tid) thread.wait = wait_of(process, memory, known_, *thread.tid);
+        if (!thread.tid) continue;
+        const auto old =
+            std::ranges::binary_search(rested, *thread.tid) ? earlier.find(*thread.tid) : earlier.end();
+        auto& wait = thread.wait;
+        wait = old != earlier.end() ? old->second.wait : wait_of(process, memory, known_, *thread.tid);
+        const auto now = Clock::now();
+        const auto read_at = old != earlier.end() ? old->second.read_at : now;
+        if (!wait || (wait->kind != Kind::sleep && wait->kind != Kind::poll && wait->kind != Kind::signal))
+            continue;
+        lasting_[*thread.tid] = {*wait, read_at};
+        if (wait->seconds_left)
+            wait->seconds_left = std::max(1.0, std::ceil(*wait->seconds_left - to_seconds(now - read_at)));
     }
 }
 

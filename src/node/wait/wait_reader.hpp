@@ -2,7 +2,9 @@
 
 #include <optional>
 #include <span>
+#include <unordered_map>
 
+#include "base/clock.hpp"
 #include "model/process.hpp"
 #include "node/target/memory.hpp"
 #include "node/wait/socket_names.hpp"
@@ -19,11 +21,19 @@ public:
     };
 
     /// Sets `wait` for each thread that has a `tid` and is not running. It reads the target's memory, and so
-    /// can block.
-    void explain(const procfs::ProcessDir& process, target::Memory& memory, std::span<Thread> threads);
+    /// can block. `rested` are the threads that have not run since the last call, in rising order.
+    void explain(const procfs::ProcessDir& process, target::Memory& memory, std::span<Thread> threads,
+                 std::span<const int> rested = {});
 
 private:
+    /// A wait that nothing can change unless its thread runs.
+    struct Lasting {
+        Wait wait;
+        Clock::time_point read_at;
+    };
+
     Known known_;
+    std::unordered_map<int, Lasting> lasting_;
 };
 
 }  // namespace ranktop::wait
