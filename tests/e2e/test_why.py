@@ -122,3 +122,14 @@ def test_two_threads_that_need_each_others_locks(here):
 @pytest.mark.parametrize("window", ["0", "-1", "soon", "nan"])
 def test_a_bad_window_is_refused(here, window):
     assert "--window" in here.ranktop("why", f"--window={window}", "--pid", 1).checked(2).stderr
+
+
+def test_it_mentions_how_a_culprits_host_differs(lab):
+    login, mpi = lab.on("login"), tools.mpi("openmpi4")
+    login.output("mkfifo", "gate")
+    login.write("stall", "")
+    odd = '[ "$(hostname)" != node02 ] || export NCCL_IB_DISABLE=1; exec "$@"'
+    rank = ["sh", "-c", odd, "sh", mpi.python, login.targets / "stalling_rank.py"]
+    login.start(*mpi.command(3, "-H", "node01,node02,node03", *rank)).ready(3)
+    evidence = login.json("why", "--window", "1.5", status=3)["evidence"]
+    assert any("node02" in line and "NCCL_IB_DISABLE" in line for line in evidence), evidence
