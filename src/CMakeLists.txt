@@ -72,7 +72,7 @@ file(GLOB demo_files cli/demo/*.py)
 set_source_files_properties(cli/embedded.cpp PROPERTIES
     OBJECT_DEPENDS "${agent_file};${shim_file};${demo_files}"
     COMPILE_DEFINITIONS "RANKTOP_AGENT_FILE=\"${agent_file}\";RANKTOP_SHIM_FILE=\"${shim_file}\";RANKTOP_DEMO_FOLDER=\"${CMAKE_CURRENT_SOURCE_DIR}/cli/demo\"")
-set_source_files_properties(cli/command_line.cpp cli/cluster_command.cpp PROPERTIES COMPILE_DEFINITIONS "RANKTOP_VERSION=\"${PROJECT_VERSION}\"")
+set_source_files_properties(cli/flags/command_line.cpp cli/cluster/cluster_command.cpp PROPERTIES COMPILE_DEFINITIONS "RANKTOP_VERSION=\"${PROJECT_VERSION}\"")
 
 add_executable(ranktop cli/main.cpp)
 target_link_libraries(ranktop PRIVATE ranktop_cli ranktop_standalone)

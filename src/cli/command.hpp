@@ -5,7 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/event_loop.hpp"
-#include "cli/options.hpp"
+#include "cli/flags/options.hpp"
 
 namespace ranktop::cli {
 

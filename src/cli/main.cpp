@@ -4,7 +4,7 @@
 #include <csignal>
 #include <vector>
 
-#include "cli/command_line.hpp"
+#include "cli/flags/command_line.hpp"
 #include "cli/output.hpp"
 
 namespace ranktop::cli {

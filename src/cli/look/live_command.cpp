@@ -1,0 +1,135 @@
+#include "analysis/judge.hpp"
+#include "analysis/live_verdict.hpp"
+#include "cli/commands.hpp"
+#include "cli/job/replay.hpp"
+#include "cli/job/session.hpp"
+#include "cli/look/live_recording.hpp"
+#include "cli/look/live_screens.hpp"
+#include "cli/output.hpp"
+#include "view/tui/live_screen.hpp"
+
+namespace ranktop::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Feeds the screen. A picture is due at each refresh, and the verdict may want looks in between.
+class LiveRun {
+public:
+    LiveRun(Session& session, tui::LiveScreen& live, LiveRecording& recording, const Options& options)
+        : session_(session), live_(live), recording_(recording), options_(options) {}
+
+    void run(EventLoop& loop) {
+        live_.screen().set_status("reading the job's ranks");
+        live_.redraw();
+        while (!loop.stopped()) {
+            const bool ended = look(loop);
+            if (ended && session_.await_next_job()) {
+                has_picture_ = false;
+                verdict_.reset();
+                live_.screen().usage().forget();
+                continue;
+            }
+            loop.run_until([&] { return !ended && is_asked(); }, ended ? Deadline::max() : next_look());
+        }
+    }
+
+private:
+    [[nodiscard]] bool is_asked() const {
+        return live_.refresh_asked() || live_.screen().wishes() != served_;
+    }
+
+    /// A look that is wanted shortly before a picture waits for it, and one look serves both.
+    [[nodiscard]] Deadline next_look() const {
+        return verdict_ && verdict_->due() + slack < picture_due_ ? verdict_->due() : picture_due_;
+    }
+
+    /// True if the job has ended.
+    bool look(EventLoop& loop) {
+        auto& screen = live_.screen();
+        const auto start = Clock::now();
+        const bool out_of_turn = !has_picture_ || is_asked();
+        const bool for_picture = out_of_turn || start >= picture_due_;
+        if (for_picture) picture_due_ = start + options_.refresh;
+        served_ = screen.wishes();
+        if (!served_.verdict) verdict_.reset();
+        if (served_.verdict && !verdict_) verdict_.emplace(judge, options_.refresh);
+        if (live_.take_refresh() && verdict_) verdict_->end_rest();
+
+        auto extras = served_.recording ? extras_to_record(served_.extras) : served_.extras;
+        // The first picture must not wait for symbols to be loaded.
+        if (has_picture_ && verdict_ && verdict_->due() <= start + slack) extras.evidence = true;
+        // A slow host is marked as late and its answer used when it comes, so the others need not wait long.
+        const auto snapshot =
+            session_.look(std::min(options_.timeout, std::max<Duration>(options_.refresh, 2s)), extras);
+        if (loop.stopped()) return false;
+
+        if (!snapshot->ended) {
+            screen.usage().add(*snapshot);
+            if (verdict_) verdict_->observe(snapshot, start, Clock::now() - start);
+        }
+        if (for_picture || snapshot->ended) {
+            recording_.follow(snapshot, served_.recording, screen);
+            screen.show(snapshot, recording_.problems());
+            has_picture_ = true;
+        }
+        if (verdict_)
+            screen.set_judgement({verdict_->verdict(), verdict_->seen_until(), verdict_->in_doubt()});
+        live_.redraw();
+        return snapshot->ended;
+    }
+
+    static constexpr Duration slack = LiveVerdict::slack;
+
+    Session& session_;
+    tui::LiveScreen& live_;
+    LiveRecording& recording_;
+    const Options& options_;
+    tui::Screen::Wishes served_;
+    std::optional<LiveVerdict> verdict_;
+    Deadline picture_due_;
+    bool has_picture_ = false;
+};
+
+}  // namespace
+
+Result<int> run_live(EventLoop& loop, const Options& options) {
+    if (!has_terminal() || options.wants_json()) return run_once(loop, options);
+    RANKTOP_LET(replays, wants_replay(options));
+    if (replays) return run_review(loop, options);
+    RANKTOP_LET(path, options.typed.text("--out"));
+    Session session(loop, options);
+    RANKTOP_LET(attached, session.attach(Session::Haste::eager));
+    if (!attached) return exit_done;
+
+    LiveRecording recording(path);
+    {
+        RANKTOP_LET(live, tui::LiveScreen::open(loop, screen_settings(options)));
+        LiveRun(session, *live, recording, options).run(loop);
+    }
+    return done(recording.finish());
+}
+
+Verb live_verb() {
+    constexpr const char* examples = R"(Examples:
+  ranktop                         the live screen for your job
+  ranktop --slurm-job 1234        ... for that Slurm job
+  ranktop --hosts node[01-04]     ... for the job on those hosts
+  ranktop --from night.jsonl.zst  ... for a recording, as 'review' shows it
+  ranktop once --format json      one snapshot, for a script
+  ranktop demo                    try it on a small job that hangs
+
+With no job chosen, it is your allocation's job, or your only job.
+Without a terminal, 'ranktop' acts as 'ranktop once'. On the screen, ? lists the keys.)";
+    return {
+        .help = "top for distributed jobs: the live stack of every rank, on every host.",
+        .examples = examples,
+        .shared = {Shared::ranks, Shared::stacks, Shared::choice},
+        .flags = {no_verdict_flag,
+                  {"--out", "FILE", "Where the key r records, or a folder (default ranktop-JOB.jsonl.zst)"},
+                  from_flag,
+                  at_flag},
+        .run = run_live};
+}
+
+}  // namespace ranktop::cli

@@ -1,0 +1,67 @@
+#include <unistd.h>
+
+#include "analysis/job_end.hpp"
+#include "analysis/judge.hpp"
+#include "cli/command.hpp"
+#include "cli/job/drift.hpp"
+#include "cli/job/observe.hpp"
+#include "cli/job/replay.hpp"
+#include "cli/output.hpp"
+#include "view/json/verdict_json.hpp"
+#include "view/text/verdict_text.hpp"
+
+namespace ranktop::cli {
+namespace {
+
+Result<int> print_verdict(const Verdict& verdict, const Snapshot& last, const Options& options) {
+    RANKTOP_TRY(print(options.wants_json() ? verdict_json(verdict, last)
+                                           : verdict_text(verdict, detect_text_style(STDOUT_FILENO))));
+    if (verdict.kind == Verdict::Kind::hung) return exit_finding;
+    const bool was_read =
+        std::ranges::any_of(last.ranks, [](const Rank& rank) { return !rank.process->error; });
+    return was_read ? exit_done : exit_failed;
+}
+
+Result<int> judge_recording(const Options& options, Duration window) {
+    RANKTOP_LET(replay, Replay::open(options));
+    RANKTOP_LET(looks, replay.looks(window));
+    replay.report_damage();
+    return print_verdict(judge(looks), *looks.back(), options);
+}
+
+Result<int> run_why(EventLoop& loop, const Options& options) {
+    RANKTOP_LET(window, options.typed.duration("--window", {0.2, 86400}, default_window));
+    RANKTOP_LET(is_replay, wants_replay(options));
+    if (is_replay) return judge_recording(options, window);
+    Session session(loop, options);
+    RANKTOP_LET(attached, session.attach(Session::Haste::patient));
+    if (!attached) return exit_done;
+    const auto looks = observe(loop, session, options, window);
+    if (loop.stopped()) return exit_done;
+    if (looks.size() == 1 && is_over(*looks.back())) return fail("the job ended before it could be read");
+    auto verdict = judge(looks);
+    if (wants_drift(verdict, *looks.back()))
+        add_drift(verdict, job_drift(session, *looks.back(), Clock::now() + std::chrono::seconds(1)),
+                  *looks.back());
+    return print_verdict(verdict, *looks.back(), options);
+}
+
+}  // namespace
+
+Verb why_verb() {
+    constexpr const char* examples = R"(Examples:
+  ranktop why                     is my job hung, and which rank is at fault?
+  ranktop why --window 30         for a job whose steps take many seconds
+  ranktop why --slurm-job 1234 --format json
+  ranktop why --from night.rec --at hang
+
+The verdict is hung, busy, slow, healthy or unknown. Exits with 3 if it is hung.)";
+    return {.name = "why",
+            .help = "Say whether a job is hung, which rank is at fault, where and why",
+            .examples = examples,
+            .shared = {Shared::ranks, Shared::choice},
+            .flags = {{"--window", "SECONDS", "How long to observe (default 3)"}, from_flag, at_flag},
+            .run = run_why};
+}
+
+}  // namespace ranktop::cli

@@ -1,0 +1,64 @@
+#include "cli/recording/report_file.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "analysis/as_asked.hpp"
+#include "analysis/timeline/tracker.hpp"
+#include "base/fd.hpp"
+#include "view/html/page.hpp"
+
+namespace ranktop::cli {
+namespace {
+
+bool is_page_or_empty(const std::string& path) {
+    const auto file = Fd::open(path, O_RDONLY | O_NONBLOCK);
+    std::string start(html::page_start.size(), '\0');
+    const auto size = file ? ::read(file->get(), start.data(), start.size()) : -1;
+    return size == 0 || start == html::page_start;
+}
+
+}  // namespace
+
+std::string report_page(Looks looks, const Verdict& verdict, const Drift* drift, bool native) {
+    while (looks.back()->ended) looks = looks.first(looks.size() - 1);
+    html::Page page(native);
+    MomentTracker tracker;
+    for (const auto& look : looks) {
+        if (!look->ended)
+            page.add(*look, look == looks.back() ? verdict.kind : tracker.advance(look).verdict);
+    }
+    const auto shown = as_asked(*looks.back(), {.native = native});
+    return page.render({.shown = &shown, .verdict = &verdict, .drift = drift});
+}
+
+Result<> check_report_path(const std::string& path) {
+    struct stat status{};
+    if (::stat(path.c_str(), &status) == 0 && (!S_ISREG(status.st_mode) || !is_page_or_empty(path)))
+        return fail(path + " exists and is not a report by ranktop, so it is left as it is",
+                    "choose another name, or remove it");
+    const auto slash = path.rfind('/');
+    const auto folder = slash == std::string::npos ? "." : path.substr(0, slash + 1);
+    if (::access(folder.c_str(), W_OK | X_OK) != 0) return fail_errno("cannot write " + path);
+    return {};
+}
+
+Result<> save_report(const std::string& path, std::string_view page) {
+    RANKTOP_TRY(check_report_path(path));
+    const auto real_path = real_path_of_file(path);
+    const auto& target = real_path.empty() ? path : real_path;
+    auto temporary = target + ".XXXXXX";
+    const Fd file(::mkostemp(temporary.data(), O_CLOEXEC));
+    if (!file) return fail_errno("cannot write " + path);
+    const auto written = write_all(file.get(), page);
+    if (written && ::fdatasync(file.get()) == 0 && ::rename(temporary.c_str(), target.c_str()) == 0)
+        return {};
+    const int code = written ? errno : written.error().code;
+    ::unlink(temporary.c_str());
+    return fail_errno("cannot write " + path, code);
+}
+
+}  // namespace ranktop::cli

@@ -1,0 +1,51 @@
+#include "cli/watch/metrics.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "base/fd.hpp"
+#include "cli/output.hpp"
+
+namespace ranktop::cli {
+
+Result<MetricsFile> MetricsFile::open(const std::string& path) {
+    MetricsFile file;
+    if (path.empty()) return file;
+    file.path_ = path;
+    if (struct stat status{}; ::stat(path.c_str(), &status) == 0) {
+        const auto old = S_ISREG(status.st_mode) ? read_file(path, 1 << 20) : fail("");
+        if (!old || !(old->empty() || old->starts_with(metrics_start)))
+            return fail("--metrics: " + path + " is there, and holds no metrics of ranktop's",
+                        "name another file");
+        file.path_ = real_path_of_file(path);
+    }
+    auto written = file.write({});
+    if (written) return file;
+    return fail("--metrics: " + written.error().cause, "name a file in a folder that you may write to");
+}
+
+void MetricsFile::update(const WatchState& state) {
+    if (path_.empty()) return;
+    const auto written = write(state);
+    if (!written && !has_failed_)
+        report({"the metrics are out of date: " + written.error().cause, "the watch goes on"});
+    has_failed_ = !written;
+}
+
+Result<> MetricsFile::write(const WatchState& state) const {
+    auto draft = path_ + ".XXXXXX";
+    const Fd file(::mkostemp(draft.data(), O_CLOEXEC));
+    if (!file) return fail_errno(path_);
+    // The collector runs as another user, and these hold no secret.
+    if (write_all(file.get(), metrics_text(state, WallClock::now())) && ::fchmod(file.get(), 0644) == 0 &&
+        std::rename(draft.c_str(), path_.c_str()) == 0)
+        return {};
+    const auto failure = fail_errno(path_);
+    ::unlink(draft.c_str());
+    return failure;
+}
+
+}  // namespace ranktop::cli
