@@ -19,6 +19,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffun
                     $<$<BOOL:${RANKTOP_WERROR}>:-Werror>)
 
 include(cmake/dependencies.cmake)
+include(cmake/precompiled.cmake)
 add_subdirectory(src)
 
 if(RANKTOP_BUILD_TESTS)

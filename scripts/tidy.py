@@ -13,6 +13,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+# clang cannot read g++'s precompiled headers.
+_PRECOMPILED = re.compile(r' -Winvalid-pch| -include (\S*cmake_pch\.hxx|"[^"]*cmake_pch\.hxx")')
+
 
 @dataclass(frozen=True)
 class Report:
@@ -25,7 +28,7 @@ def compile_flags(build: Path) -> dict[Path, list[str]]:
     """For each source of a CMake build: its compiler, and the flags that bear on how it parses."""
     flags = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
-        words = shlex.split(entry["command"])
+        words = shlex.split(_PRECOMPILED.sub("", entry["command"]))
         flags[Path(entry["file"])] = [word for word in words[: words.index("-o")] if word != "-Werror"]
     return flags
 

@@ -1,3 +1,5 @@
+ranktop_precompile(ranktop_headers)
+
 # Makes a library of all sources under FOLDER: node/python becomes ranktop_node_python.
 function(ranktop_layer folder)
     string(REPLACE "/" "_" name ${folder})
@@ -6,6 +8,7 @@ function(ranktop_layer folder)
     add_library(ranktop_${name} STATIC ${sources})
     target_include_directories(ranktop_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
     target_link_libraries(ranktop_${name} PUBLIC ${ARGN})
+    target_precompile_headers(ranktop_${name} REUSE_FROM ranktop_headers)
     # The files of FOLDER/assets may be embedded with .incbin, by FOLDER/assets.cpp.
     file(GLOB assets CONFIGURE_DEPENDS ${folder}/assets/*)
     if(assets)
@@ -34,6 +37,7 @@ ranktop_layer(node/usage ranktop_node_gpu)
 ranktop_layer(node/probe ranktop_node_gpu ranktop_node_target ranktop_launch)
 # It only waits for files, and the agent travels to every host.
 target_compile_options(ranktop_node_probe PRIVATE $<$<CONFIG:Release>:-Os>)
+set_target_properties(ranktop_node_probe PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 ranktop_layer(node/profile ranktop_node_sample)
 ranktop_layer(node/agent ranktop_node_discover ranktop_node_comm ranktop_node_usage ranktop_node_probe
               ranktop_node_profile ranktop_wire)

@@ -32,6 +32,12 @@ target_link_options(ranktop_library PRIVATE LINKER:--version-script=${exports},-
 set_target_properties(ranktop_library PROPERTIES OUTPUT_NAME ranktop EXPORT_NAME ranktop SOVERSION 1
                       LINK_DEPENDS ${exports} SKIP_BUILD_RPATH ON LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
+ranktop_precompile(ranktop_library_headers)
+set_target_properties(ranktop_library_headers PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_precompile_headers(ranktop_dist_core REUSE_FROM ranktop_library_headers)
+target_precompile_headers(ranktop_library REUSE_FROM ranktop_library_headers)
+target_precompile_headers(ranktop_dist REUSE_FROM ranktop_headers)
+
 set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/ranktop)
 install(TARGETS ranktop_library EXPORT ranktop INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/ranktop TYPE INCLUDE)

@@ -4,6 +4,12 @@ find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
 
 add_custom_target(unit_tests)
 
+# Test code compiles several times faster without optimisation; the code under test keeps it.
+add_compile_options(-O0)
+include_directories(SYSTEM ${RAPIDCHECK_INCLUDE_DIR})
+ranktop_precompile(ranktop_test_headers gtest/gtest.h rapidcheck.h)
+target_link_libraries(ranktop_test_headers PRIVATE GTest::gtest)
+
 # Tests find tests/targets beside their program. ccache makes __FILE__ relative, so that cannot lead there.
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/tests/targets ${CMAKE_CURRENT_BINARY_DIR}/targets SYMBOLIC)
 
@@ -17,9 +23,7 @@ foreach(folder IN LISTS folders)
     list(FILTER sources INCLUDE REGEX "^${folder}/[^/]*$")
     add_executable(test_${name} ${sources})
     target_include_directories(test_${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-    target_include_directories(test_${name} SYSTEM PRIVATE ${RAPIDCHECK_INCLUDE_DIR})
-    # Test code compiles several times faster without optimisation; the code under test keeps it.
-    target_compile_options(test_${name} PRIVATE -O0)
+    target_precompile_headers(test_${name} REUSE_FROM ranktop_test_headers)
     target_link_libraries(test_${name} PRIVATE ranktop_${name} GTest::gtest_main ${RAPIDCHECK_LIBRARY}
                           ${CMAKE_DL_LIBS})
     add_dependencies(unit_tests test_${name})
