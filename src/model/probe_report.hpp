@@ -10,7 +10,7 @@
 
 namespace ranktop {
 
-/// The environment of one host. docs/probe.md lists its keys.
+/// The environment of one host. docs/reference/json.md lists its keys.
 struct HostReport {
     std::string host;
     std::string file;  ///< That it was saved in. Empty for a live one.

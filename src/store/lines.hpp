@@ -11,7 +11,7 @@
 #include "base/json_writer.hpp"
 #include "model/moment.hpp"
 
-// The lines of a recording, apart from what they say of the job. See docs/recording-format.md.
+// The lines of a recording, apart from what they say of the job. See docs/reference/recording-format.md.
 namespace ranktop::store {
 
 inline constexpr int format_version = 1;

@@ -116,7 +116,7 @@ def test_the_file_is_private_and_holds_no_strings(here, night):
 def test_the_reader_in_the_documentation_agrees_with_ours(here, night):
     path, _ = night
     (script,) = re.findall(
-        r"(?s)```python\n(.*?)```", (tools.CHECKOUT / "docs/recording-format.md").read_text()
+        r"(?s)```python\n(.*?)```", (tools.CHECKOUT / "docs/reference/recording-format.md").read_text()
     )
     theirs = here.output("sh", "-c", 'zstd -dc "$0" | "$1" -c "$2"', path, tools.python(), script)
     ours = here.output(here.program, "once", "--from", path, "--repeat", 10**6, "--format", "json")

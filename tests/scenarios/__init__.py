@@ -1,1 +1,1 @@
-"""Labelled jobs on which `ranktop why` is scored. See docs/scenarios.md."""
+"""Labelled jobs on which `ranktop why` is scored. See docs/internals/scenarios.md."""

@@ -1,4 +1,4 @@
-"""Recordings of jobs too large to run, written from docs/recording-format.md and not by ranktop."""
+"""Recordings of jobs too large to run, written from docs/reference/recording-format.md and not by ranktop."""
 
 import ctypes
 import ctypes.util

@@ -6,8 +6,8 @@
 #include "analysis/hang/wording.hpp"
 #include "analysis/hang/work.hpp"
 
-// Rules that explain a thread which makes no progress and waits for no peer. docs/hangs.md shows how to add
-// one.
+// Rules that explain a thread which makes no progress and waits for no peer. To add one, see
+// docs/internals/judging.md.
 namespace ranktop::hang {
 
 /// How firmly something holds a thread, from the least to the most.
