@@ -20,6 +20,7 @@ from support.needs import Unavailable
 from workload import FRAMES, RANKS, Site
 
 SUBJECTS = [module.name for module in pkgutil.iter_modules(subjects.__path__)]
+ONLY_BY_NAME = ["kills", "soak"]  # each takes many minutes
 
 
 @contextmanager
@@ -53,8 +54,9 @@ def conditions() -> str:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev bench")
-    parser.add_argument("subject", nargs="*", help=f"any of {', '.join(SUBJECTS)}; all, if none is named")
-    chosen = parser.parse_args().subject or SUBJECTS
+    choices = f"any of {', '.join(SUBJECTS)}; if none is named, all but {' and '.join(ONLY_BY_NAME)}"
+    parser.add_argument("subject", nargs="*", help=choices)
+    chosen = parser.parse_args().subject or [name for name in SUBJECTS if name not in ONLY_BY_NAME]
     if unknown := set(chosen) - set(SUBJECTS):
         parser.error(f"no such subject: {', '.join(sorted(unknown))} (there are {', '.join(SUBJECTS)})")
 

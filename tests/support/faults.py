@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
+from support import process_table
 from support.lab import HOSTS, Lab
 from support.needs import require_program
 from support.waiting import wait_until
@@ -43,6 +44,16 @@ def freeze_slurm(lab: Lab) -> Repair:
 def cut_link(lab: Lab, host: str) -> Repair:
     """No packet reaches or leaves the host. `lab.on(host)` still works."""
     return _break(lab, "switch", f"ip link set {host} nomaster", f"ip link set {host} master br0")
+
+
+def agents(lab: Lab, host: str) -> list[process_table.Entry]:
+    return [entry for entry in lab.processes(host) if entry.name == "ranktop-agent"]
+
+
+def kill_agents(lab: Lab, host: str) -> Repair:
+    """As the kernel does first when memory runs out. There is nothing to repair."""
+    process_table.kill_all(wait_until(lambda: agents(lab, host), f"an agent on {host}"))
+    return lambda: None
 
 
 def forbid_exec(lab: Lab, host: str, folder: str = "/tmp") -> Repair:

@@ -12,10 +12,24 @@ from support.waiting import wait_until
 Places = dict[int, tuple[str, int]]  # host and pid, by rank
 
 RANK_VARIABLE = {"openmpi4": "OMPI_COMM_WORLD_RANK", "openmpi5": "OMPI_COMM_WORLD_RANK", "mpich": "PMI_RANK"}
+ROUTES = {"ssh": "PMI_RANK", "srun": "SLURM_PROCID"}  # with the variable of the rank under `launcher`
 
 
 def rank_command(host: Host, variable: str, *words: str) -> list[Word]:
     return [tools.python(), host.targets / "placed_rank.py", variable, *words]
+
+
+def churning_command(host: Host, variable: str, lifetime: float) -> list[Word]:
+    """A rank of tests/targets/churning_rank.py, below a wrapper that restarts it."""
+    rank: list[Word] = [tools.python(), host.targets / "churning_rank.py", variable, str(lifetime)]
+    return ["sh", "-c", 'while "$@"; do :; done', "wrapper", *rank]
+
+
+def launcher(route: str, size: int) -> list[Word]:
+    """Spreads ranks evenly over node01 and node02, in a job that ranktop reaches by ssh or by srun."""
+    if route == "srun":
+        return ["srun", "--nodelist=node01,node02", f"--ntasks={size}", f"--ntasks-per-node={size // 2}"]
+    return [*tools.mpi("mpich").command(size, "-hosts", f"node01:{size // 2},node02:{size // 2}")]
 
 
 def mpi_command(host: Host, mpi: str, size: int, *options: Word, words: Iterable[str] = ()) -> list[Word]:
