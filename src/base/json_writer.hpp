@@ -24,6 +24,13 @@ public:
     /// Null for empty text, which is how the model says "unknown".
     JsonWriter& string_or_null(std::string_view text) { return text.empty() ? null() : string(text); }
 
+    /// An array of them.
+    JsonWriter& strings(const auto& texts) {
+        open_array();
+        for (const auto& text : texts) string(text);
+        return close_array();
+    }
+
     JsonWriter& null() { return raw("null"); }
     JsonWriter& value(bool truth) { return raw(truth ? "true" : "false"); }
     JsonWriter& value(std::integral auto number) { return raw(std::to_string(number)); }

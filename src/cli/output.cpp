@@ -2,10 +2,10 @@
 
 #include <unistd.h>
 
-#include <csignal>
 #include <tuple>
 
 #include "base/environment.hpp"
+#include "base/signals.hpp"
 #include "base/unicode.hpp"
 
 namespace ranktop::cli {
@@ -20,14 +20,9 @@ void write_error_stream(std::string_view text) {
 }  // namespace
 
 Result<> print(std::string_view text) {
-    // The loop does not run while a pager leaves the pipe full, so signals get their usual effect back.
-    // Agents exit by themselves when we die.
-    sigset_t none;
-    sigset_t watched;
-    sigemptyset(&none);
-    ::pthread_sigmask(SIG_SETMASK, &none, &watched);
+    // A pager may leave the pipe full. Agents exit by themselves when we die.
+    const UnblockedSignals unblocked;
     const auto written = write_all(STDOUT_FILENO, text);
-    ::pthread_sigmask(SIG_SETMASK, &watched, nullptr);
     if (!written) return fail_errno("cannot write the result", written.error().code);
     return {};
 }

@@ -16,7 +16,7 @@ target_link_libraries(ranktop_dist PUBLIC ranktop_dist_core ranktop_launch)
 
 # The few files of lower layers that the library needs are compiled again, so that the agent need not be
 # position-independent code.
-set(lower_sources base/base64 base/environment base/error base/fd base/format base/text base/typed_file base/unicode
+set(lower_sources base/base64 base/environment base/error base/fd base/files base/format base/text base/typed_file base/unicode
     model/host_identity model/host_list model/rank_set
     launch/allocation launch/arguments launch/host_files launch/launchers launch/programs)
 list(TRANSFORM lower_sources REPLACE ".+" "../\\0.cpp")

@@ -7,8 +7,8 @@
 #include <array>
 
 #include "base/fd.hpp"
+#include "base/files.hpp"
 #include "base/text.hpp"
-#include "dist/files.hpp"
 #include "dist/position.hpp"
 
 namespace ranktop::dist {

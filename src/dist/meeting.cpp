@@ -17,8 +17,8 @@
 #include <fmt/core.h>
 
 #include "base/fd.hpp"
+#include "base/files.hpp"
 #include "base/text.hpp"
-#include "dist/files.hpp"
 #include "model/host_list.hpp"
 
 namespace ranktop::dist {
@@ -87,7 +87,8 @@ Result<> Meeting::open_round() {
         if (attempt == 3) return fail(folder_ + " is not a folder of yours alone");
     }
     if (!join(round)) return fail_errno("cannot write in " + folder_);
-    return write_whole_file(folder_ + "/call", round);
+    RANKTOP_TRY(replace_file(folder_ + "/call", round));
+    return {};
 }
 
 Result<Attendance> Meeting::chair() {
@@ -97,8 +98,8 @@ Result<Attendance> Meeting::chair() {
     ::unlink((folder_ + "/call").c_str());
     if (complete) {
         seen_.port = free_port(position_);
-        RANKTOP_TRY(write_whole_file(
-            round_ + ".answer", fmt::format("{}\n{}", seen_.port, ranktop::join(seen_.host_of_rank, "\n"))));
+        RANKTOP_TRY(replace_file(round_ + ".answer",
+                                 fmt::format("{}\n{}", seen_.port, ranktop::join(seen_.host_of_rank, "\n"))));
     }
     return seen_;
 }

@@ -47,8 +47,6 @@ public:
     void add(Key key, const std::string& name, Span span);
 
     [[nodiscard]] const std::map<Key, Track>& tracks() const { return tracks_; }
-    /// All times are multiples of this.
-    [[nodiscard]] std::int64_t grain() const { return grain_; }
     [[nodiscard]] bool lacks_tracks() const { return lacks_tracks_; }
 
 private:
@@ -59,7 +57,7 @@ private:
     std::map<Key, Track> tracks_;
     std::map<int, std::size_t> tracks_by_rank_;
     std::size_t size_ = 0;
-    std::int64_t grain_ = 1;
+    std::int64_t grain_ = 1;  ///< All times are multiples of this.
     bool lacks_tracks_ = false;
 };
 

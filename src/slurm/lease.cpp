@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include "base/host_name.hpp"
 #include "base/text.hpp"
 
 namespace ranktop::slurm {
@@ -16,12 +17,6 @@ constexpr int max_tickets = 64;
 constexpr std::size_t max_ticket_bytes = 256;
 /// Hosts' clocks are taken to agree this well. Within it, a ticket's age is judged by watching it.
 constexpr std::time_t max_clock_skew = 60;
-
-/// Equal for two processes that see the same pids.
-std::string this_machine() {
-    const auto boot = read_file("/proc/sys/kernel/random/boot_id", 64).value_or("");
-    return boot.empty() ? "" : std::string(trim(boot)) + read_link("/proc/self/ns/pid").value_or("");
-}
 
 Result<Fd> open_ticket(const std::string& path) {
     return Fd::open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);

@@ -5,12 +5,11 @@
 #include <zstd.h>
 
 #include <algorithm>
-#include <cstdio>
-#include <cstdlib>
 
 #include <fmt/core.h>
 
 #include "base/fd.hpp"
+#include "base/files.hpp"
 #include "slurm/site.hpp"
 #include "wire/cluster_fields.hpp"
 #include "wire/reader.hpp"
@@ -127,19 +126,9 @@ std::optional<Bulletin> SnapshotFile::read_if_changed() {
 
 Result<> SnapshotFile::write(const Bulletin& bulletin, unsigned mode) {
     RANKTOP_LET(bytes, encode_bulletin(bulletin, site_key_));
-    auto draft = path_ + ".XXXXXX";
-    const Fd file(::mkostemp(draft.data(), O_CLOEXEC));
-    if (!file) return fail_errno("cannot write " + path_);
+    RANKTOP_LET(file, replace_file(path_, bytes, mode));
     struct stat status{};
-    // A full NFS quota shows only when the data is sent, which closing a descriptor forces.
-    const bool written = write_all(file.get(), bytes) && ::close(::dup(file.get())) == 0 &&
-                         ::fchmod(file.get(), mode) == 0 && std::rename(draft.c_str(), path_.c_str()) == 0 &&
-                         ::fstat(file.get(), &status) == 0;
-    if (!written) {
-        const int code = errno;
-        ::unlink(draft.c_str());
-        return fail_errno("cannot write " + path_, code);
-    }
+    if (::fstat(file.get(), &status) != 0) return fail_errno("cannot write " + path_);
     seen_ = version_of(status);
     objection_.clear();
     return {};

@@ -1,7 +1,6 @@
 #include "wire/profile_codec.hpp"
 
-#include "wire/reader.hpp"
-#include "wire/writer.hpp"
+#include "wire/alone.hpp"
 
 namespace ranktop::wire {
 
@@ -26,16 +25,12 @@ constexpr char further_mark = '+';
 }  // namespace
 
 std::string encode(const ProfileOrder& order) {
-    Writer writer;
-    writer.put(order);
-    return writer.take();
+    return encode_alone(order);
 }
 
 Result<ProfileOrder> decode_profile_order(std::string_view bytes) {
-    Reader reader;
-    reader.start(bytes);
-    const auto order = reader.take<ProfileOrder>();
-    if (!reader.finished() || order.plan.rate < 1 || order.plan.rate > max_profile_rate)
+    auto order = decode_alone<ProfileOrder>(bytes);
+    if (!order || order->plan.rate < 1 || order->plan.rate > max_profile_rate)
         return fail("the order for a profile was damaged on its way");
     return order;
 }

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <csignal>
 
 #include <fmt/core.h>
 
 #include "base/host_name.hpp"
+#include "base/signals.hpp"
 #include "base/text.hpp"
 #include "base/unicode.hpp"
 #include "cli/cluster/screen.hpp"
@@ -145,15 +145,10 @@ Result<> serve(EventLoop& loop, slurm::Feed& feed) {
     return lacks_slurm() ? Result<>(std::unexpected(*state.error())) : Result<>();
 }
 
-/// The loop does not run while a pipe keeps us waiting, so signals get their usual effect back.
+/// A pipe may keep us waiting.
 Result<cluster::Cluster> read_interruptibly(std::span<const std::string> paths) {
-    sigset_t none;
-    sigset_t watched;
-    sigemptyset(&none);
-    ::pthread_sigmask(SIG_SETMASK, &none, &watched);
-    auto saved = slurm::read_saved_files(paths);
-    ::pthread_sigmask(SIG_SETMASK, &watched, nullptr);
-    return saved;
+    const UnblockedSignals unblocked;
+    return slurm::read_saved_files(paths);
 }
 
 Result<> show_files(EventLoop& loop, const Options& options, const Question& question,

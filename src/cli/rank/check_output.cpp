@@ -65,12 +65,6 @@ std::string collectives_text(const CheckReport& report) {
     return parts.empty() ? "not checked" : join(parts, ", ");
 }
 
-void write_hosts(JsonWriter& json, const std::vector<std::string>& hosts) {
-    json.key("hosts").open_array();
-    for (const auto& host : hosts) json.string(host);
-    json.close_array();
-}
-
 }  // namespace
 
 std::string check_text(const CheckReport& report) {
@@ -92,7 +86,7 @@ std::string check_json(const CheckReport& report) {
     json.open_object().key("schema").value(1).key("ok").value(report.faults.empty());
     json.key("world_size").value(report.world_size);
     json.key("mpi").string_or_null(report.mpi).key("mpi_library").string_or_null(report.mpi_path);
-    write_hosts(json, report.hosts);
+    json.key("hosts").strings(report.hosts);
     json.key("collectives").open_array();
     for (const auto& [name, wrong] : report.collectives) {
         json.open_object().key("name").string(name).key("ok").value(wrong.empty());
@@ -100,13 +94,14 @@ std::string check_json(const CheckReport& report) {
     }
     json.close_array().key("links").open_array();
     for (const auto& link : report.links) {
-        write_hosts(json.open_object(), {report.hosts[link.first], report.hosts[link.second]});
+        json.open_object().key("hosts").strings(
+            std::array{report.hosts[link.first], report.hosts[link.second]});
         json.key("state").string(name_of(link.state)).key("latency_seconds").value(link.latency);
         json.key("bytes_per_second").value(link.bandwidth).close_object();
     }
     json.close_array().key("faults").open_array();
     for (const auto& fault : report.faults) {
-        write_hosts(json.open_object().key("kind").string(name_of(fault.kind)), fault.hosts);
+        json.open_object().key("kind").string(name_of(fault.kind)).key("hosts").strings(fault.hosts);
         json.key("ranks")
             .string_or_null(fault.ranks.to_string())
             .key("summary")

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "base/files.hpp"
 #include "base/json_writer.hpp"
 #include "base/shell.hpp"
 #include "base/text.hpp"
@@ -11,7 +12,6 @@
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "dist/facts.hpp"
-#include "dist/files.hpp"
 #include "dist/torch_variables.hpp"
 #include "model/host_list.hpp"
 
@@ -31,12 +31,6 @@ Facts facts_of(const Environment& environment, const Place& place, const dist::D
     return all;
 }
 
-void write_list(JsonWriter& json, const std::vector<std::string>& items) {
-    json.open_array();
-    for (const auto& item : items) json.string(item);
-    json.close_array();
-}
-
 std::string as_json(const Facts& facts, const Place& place) {
     JsonWriter json;
     json.open_object().key("schema").value(1);
@@ -48,7 +42,7 @@ std::string as_json(const Facts& facts, const Place& place) {
             json.string(*text);
         } else if (const auto* hosts = std::get_if<Hosts>(&value);
                    hosts != nullptr || name.ends_with("hosts")) {
-            write_list(json, hosts == nullptr ? Hosts{} : *hosts);
+            json.strings(hosts == nullptr ? Hosts{} : *hosts);
         } else {
             json.null();
         }
@@ -59,7 +53,7 @@ std::string as_json(const Facts& facts, const Place& place) {
     for (const auto& fact : facts) {
         if (fact.assumed) json.string(fact.name);
     }
-    write_list(json.close_array().key("disagreements"), place.disagreements);
+    json.close_array().key("disagreements").strings(place.disagreements);
     return std::move(json.close_object()).take() + '\n';
 }
 
@@ -110,8 +104,11 @@ Result<> write_hostfile(const std::string& path, const Place& place) {
     const auto text = join(*hosts, "\n") + '\n';
     // A link, a pipe or /dev/stdout must not be replaced.
     struct stat status{};
-    if (::lstat(path.c_str(), &status) != 0) return dist::write_whole_file(path, text, 0644);
-    if (S_ISREG(status.st_mode)) return dist::write_whole_file(path, text, status.st_mode & 0777);
+    const bool is_new = ::lstat(path.c_str(), &status) != 0;
+    if (is_new || S_ISREG(status.st_mode)) {
+        RANKTOP_TRY(replace_file(path, text, is_new ? 0644 : status.st_mode & 0777));
+        return {};
+    }
     RANKTOP_LET(file, Fd::open(path, O_WRONLY | O_CREAT | O_TRUNC));
     return write_all(file.get(), text);
 }

@@ -8,16 +8,14 @@
 #include <fmt/core.h>
 
 #include "base/environment.hpp"
+#include "base/files.hpp"
 #include "cli/commands.hpp"
 #include "cli/embedded.hpp"
 #include "cli/output.hpp"
-#include "dist/files.hpp"
 #include "fleet/agent_image.hpp"
 
 namespace ranktop::cli {
 namespace {
-
-using dist::is_private;
 
 std::optional<std::string> place_shim(const std::string& parent) {
     // LD_PRELOAD cannot hold a space or a colon.
@@ -32,7 +30,7 @@ std::optional<std::string> place_shim(const std::string& parent) {
     const auto is_ours = [&] {
         return is_private(path, S_IFREG) && read_file(path, shim.size()) == std::string(shim);
     };
-    if (!is_ours()) std::ignore = dist::write_whole_file(path, shim, S_IRWXU);
+    if (!is_ours()) std::ignore = replace_file(path, shim, S_IRWXU);
     // The second test fails on a file system that is mounted noexec.
     return is_ours() && ::access(path.c_str(), X_OK) == 0 ? std::optional(path) : std::nullopt;
 }

@@ -3,12 +3,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <cstdio>
-#include <cstdlib>
-
 #include "analysis/as_asked.hpp"
 #include "analysis/timeline/tracker.hpp"
-#include "base/fd.hpp"
+#include "base/files.hpp"
 #include "view/html/page.hpp"
 
 namespace ranktop::cli {
@@ -49,16 +46,8 @@ Result<> check_report_path(const std::string& path) {
 Result<> save_report(const std::string& path, std::string_view page) {
     RANKTOP_TRY(check_report_path(path));
     const auto real_path = real_path_of_file(path);
-    const auto& target = real_path.empty() ? path : real_path;
-    auto temporary = target + ".XXXXXX";
-    const Fd file(::mkostemp(temporary.data(), O_CLOEXEC));
-    if (!file) return fail_errno("cannot write " + path);
-    const auto written = write_all(file.get(), page);
-    if (written && ::fdatasync(file.get()) == 0 && ::rename(temporary.c_str(), target.c_str()) == 0)
-        return {};
-    const int code = written ? errno : written.error().code;
-    ::unlink(temporary.c_str());
-    return fail_errno("cannot write " + path, code);
+    RANKTOP_TRY(replace_file(real_path.empty() ? path : real_path, page, 0600, Durable::yes));
+    return {};
 }
 
 }  // namespace ranktop::cli

@@ -17,6 +17,7 @@
 #include "cli/recording/report_file.hpp"
 #include "model/host_list.hpp"
 #include "view/json/verdict_json.hpp"
+#include "view/text/time_text.hpp"
 #include "view/text/verdict_text.hpp"
 
 namespace ranktop::cli {
@@ -26,15 +27,6 @@ using namespace std::chrono_literals;
 
 // A command that hangs too must not keep the allocation.
 constexpr auto longest_command = 10min;
-
-std::string time_stamp(WallClock::time_point time) {
-    const auto seconds = WallClock::to_time_t(time);
-    std::tm parts{};
-    ::localtime_r(&seconds, &parts);
-    std::string text(32, '\0');
-    text.resize(std::strftime(text.data(), text.size(), "%Y%m%d-%H%M%S", &parts));
-    return text;
-}
 
 Result<> save_text(const std::string& path, std::string_view text) {
     const Fd file(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
@@ -103,7 +95,7 @@ void Alarm::raise(EventLoop& loop, Session& session, const Options& options, Ver
 
     auto facts = facts_of(verdict, last);
     facts.set("RANKTOP_PID", child ? std::to_string(*child) : "");
-    const auto stem = fmt::format("{}/{}-{}", folder, file_stem_of(last.job), time_stamp(last.taken_at));
+    const auto stem = fmt::format("{}/{}-{}", folder, file_stem_of(last.job), file_name_time(last.taken_at));
     const auto save = [&](const char* variable, const char* ending, const auto& write) {
         const auto saved = write(stem + ending);
         facts.set(variable, saved ? stem + ending : "");

@@ -1,12 +1,8 @@
 #include "cli/watch/metrics.hpp"
 
 #include <sys/stat.h>
-#include <unistd.h>
 
-#include <cstdio>
-#include <cstdlib>
-
-#include "base/fd.hpp"
+#include "base/files.hpp"
 #include "cli/output.hpp"
 
 namespace ranktop::cli {
@@ -36,16 +32,9 @@ void MetricsFile::update(const WatchState& state) {
 }
 
 Result<> MetricsFile::write(const WatchState& state) const {
-    auto draft = path_ + ".XXXXXX";
-    const Fd file(::mkostemp(draft.data(), O_CLOEXEC));
-    if (!file) return fail_errno(path_);
     // The collector runs as another user, and these hold no secret.
-    if (write_all(file.get(), metrics_text(state, WallClock::now())) && ::fchmod(file.get(), 0644) == 0 &&
-        std::rename(draft.c_str(), path_.c_str()) == 0)
-        return {};
-    const auto failure = fail_errno(path_);
-    ::unlink(draft.c_str());
-    return failure;
+    RANKTOP_TRY(replace_file(path_, metrics_text(state, WallClock::now()), 0644));
+    return {};
 }
 
 }  // namespace ranktop::cli

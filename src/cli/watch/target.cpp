@@ -9,6 +9,7 @@
 #include "base/word_patterns.hpp"
 #include "launch/allocation.hpp"
 #include "node/procfs/process_dir.hpp"
+#include "node/procfs/relations.hpp"
 
 namespace ranktop::cli {
 namespace {
@@ -18,13 +19,8 @@ using namespace std::chrono_literals;
 constexpr std::size_t most_candidates = 16;
 
 std::vector<int> children_of(int pid) {
-    std::vector<int> children;
-    const auto folder = fmt::format("/proc/{}/task", pid);
-    for (const int tid : list_numbered(folder).value_or(std::vector<int>{})) {
-        const auto listed = read_file(fmt::format("{}/{}/children", folder, tid), 1 << 20).value_or("");
-        for (const auto word : split_words(listed)) children.push_back(parse_number<int>(word).value_or(0));
-    }
-    return children;
+    const auto process = procfs::ProcessDir::open(pid);
+    return process ? procfs::children_of(*process) : std::vector<int>{};
 }
 
 std::optional<procfs::Stat> stat_of(int pid) {

@@ -10,8 +10,8 @@
 #include <fmt/core.h>
 
 #include "base/fd.hpp"
+#include "base/files.hpp"
 #include "base/text.hpp"
-#include "dist/files.hpp"
 
 namespace ranktop::dist {
 namespace {

@@ -8,6 +8,7 @@
 #include "launch/arguments.hpp"
 #include "launch/host_files.hpp"
 #include "model/host_list.hpp"
+#include "node/procfs/relations.hpp"
 
 namespace ranktop::discover {
 namespace {
@@ -64,10 +65,9 @@ void follow_arguments(const HostProcess& launcher, Sighting& sighting) {
     }
 }
 
-/// In a container with a network of its own, names and addresses may mean other hosts than they do to us.
 bool shares_our_network(const HostProcess& process) {
-    return read_link("/proc/" + std::to_string(process.pid()) + "/ns/net").value_or("") ==
-           read_link("/proc/self/ns/net").value_or("");
+    const auto folder = procfs::ProcessDir::open(process.pid());
+    return folder && procfs::shares_our_network(*folder);
 }
 
 std::vector<int> ports_open_to_others(const HostProcess& process,

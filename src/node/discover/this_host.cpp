@@ -1,11 +1,11 @@
 #include "node/discover/this_host.hpp"
 
 #include <ifaddrs.h>
-#include <sys/utsname.h>
 
 #include <fmt/core.h>
 
 #include "base/fd.hpp"
+#include "base/host_name.hpp"
 #include "base/text.hpp"
 #include "node/procfs/tcp_table.hpp"
 
@@ -29,12 +29,11 @@ std::vector<std::string> interface_addresses() {
 }  // namespace
 
 HostIdentity identify_this_host() {
-    utsname system{};
-    ::uname(&system);
-    const auto boot = read_file("/proc/sys/kernel/random/boot_id", 64).value_or(system.nodename);
-    return {.name = system.nodename,
-            .machine = std::string(trim(boot)) + read_link("/proc/self/ns/pid").value_or(""),
-            .addresses = interface_addresses()};
+    const auto machine = this_machine();
+    return {
+        .name = this_host_name(),
+        .machine = machine.empty() ? this_host_name() + read_link("/proc/self/ns/pid").value_or("") : machine,
+        .addresses = interface_addresses()};
 }
 
 std::string process_key(ProcessId process, const HostIdentity& host) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "node/procfs/relations.hpp"
 #include "node/procfs/tcp_table.hpp"
 
 namespace ranktop::usage {
@@ -14,11 +15,6 @@ using namespace std::chrono_literals;
 
 constexpr auto min_listing_pause = 1s;
 constexpr int listing_pause_per_cost = 1000;
-
-bool shares_our_network(const procfs::ProcessDir& process) {
-    static const auto ours = read_link("/proc/self/ns/net").value_or("");
-    return read_link("ns/net", process.descriptor()).value_or("") == ours;
-}
 
 std::optional<unsigned> nvidia_minor(std::string_view path) {
     constexpr std::string_view prefix = "nvidia";
@@ -41,7 +37,7 @@ OpenFiles list_open_files(ProcessId id) {
     }
     std::ranges::sort(sockets);
     sockets.erase(std::unique(sockets.begin(), sockets.end()), sockets.end());
-    if (sockets.empty() || shares_our_network(*process)) files.sockets = std::move(sockets);
+    if (sockets.empty() || procfs::shares_our_network(*process)) files.sockets = std::move(sockets);
     return files;
 }
 

@@ -2,9 +2,8 @@
 
 #include <set>
 
-#include <fmt/core.h>
-
 #include "base/text.hpp"
+#include "node/procfs/relations.hpp"
 #include "node/procfs/task.hpp"
 
 namespace ranktop::wait {
@@ -33,11 +32,8 @@ std::optional<int> lock_holder(std::string_view locks, int waiting_pid) {
 }
 
 std::optional<int> awaited_child(const procfs::ProcessDir& process, int asked) {
-    std::set<int> children;
-    for (const int tid : list_numbered("task", process.descriptor()).value_or(std::vector<int>{})) {
-        const auto listed = process.read(fmt::format("task/{}/children", tid)).value_or("");
-        for (const auto word : split_words(listed)) children.insert(parse_number<int>(word).value_or(0));
-    }
+    const auto listed = procfs::children_of(process);
+    std::set<int> children(listed.begin(), listed.end());
     if (asked <= 0) return only_one(children);
     const bool same_namespace = procfs::inner_id(process, process.pid()) == process.pid();
     if (same_namespace) return asked;

@@ -15,14 +15,8 @@ std::optional<Time> known(Time time) {
     return time == 0 ? std::nullopt : std::optional(time);
 }
 
-void write_strings(JsonWriter& json, std::string_view key, const auto& strings) {
-    json.key(key).open_array();
-    for (const auto& text : strings) json.string(text);
-    json.close_array();
-}
-
 void write_hosts(JsonWriter& json, std::string_view key, std::string_view list) {
-    write_strings(json, key, expand_hosts(list).value_or(std::vector<std::string>()));
+    json.key(key).strings(expand_hosts(list).value_or(std::vector<std::string>()));
 }
 
 void write_gpus(JsonWriter& json, std::span<const GpuTotals> types) {
@@ -44,8 +38,8 @@ void write_node(JsonWriter& json, const NodeUse& use) {
     json.open_object().key("name").string(node.name).key("state").string_or_null(node.state);
     json.key("condition").string(to_string(use.condition)).key("reason").string_or_null(node.reason);
     json.key("reservation").string_or_null(use.reservation == nullptr ? "" : use.reservation->name);
-    write_strings(json, "partitions", node.partitions);
-    write_strings(json, "features", split_words(node.features, ","));
+    json.key("partitions").strings(node.partitions);
+    json.key("features").strings(split_words(node.features, ","));
     json.key("cpus")
         .open_object()
         .key("total")
@@ -184,7 +178,7 @@ void write_totals(JsonWriter& json, const Scene& scene) {
 void write_fit(JsonWriter& json, const Request& request, const Scene& scene) {
     const auto fit = fit_of(request, *scene.cluster, scene.nodes);
     json.key("fit").open_object().key("request").string(request.text).key("fits").value(fit.fits);
-    write_strings(json, "partitions", fit.partitions);
+    json.key("partitions").strings(fit.partitions);
     json.key("wait_seconds").value(fit.wait_seconds).key("obstacles").open_object();
     for (const auto& [obstacle, count] : fit.obstacles) json.key(to_string(obstacle)).value(count);
     json.close_object().close_object().key("nodes").open_array();
@@ -202,7 +196,7 @@ void write_origin(JsonWriter& json, const Report& report) {
         .value(report.state.stale(report.now))
         .key("error")
         .string_or_null(error == nullptr ? "" : error->cause);
-    write_strings(json, "problems", cluster.gaps);
+    json.key("problems").strings(cluster.gaps);
 }
 
 }  // namespace

@@ -40,10 +40,6 @@ std::string hex(const Colour& colour) {
     return fmt::format("#{:02x}{:02x}{:02x}", colour[0], colour[1], colour[2]);
 }
 
-std::string ranks_text(const RankSet& ranks) {
-    return (ranks.size() == 1 ? "rank " : "ranks ") + rank_label(ranks, rank_list_width, unicode_glyphs);
-}
-
 class Graph {
 public:
     Graph(const Profile& profile, const FlameOptions& options)
@@ -73,7 +69,7 @@ private:
         if (!chosen_.empty()) {
             return {{neutral, "alike"},
                     {more_in_rest, "more in the other ranks"},
-                    {more_in_chosen, "more in " + ranks_text(chosen_)}};
+                    {more_in_chosen, "more in " + ranks_text(chosen_, rank_list_width)}};
         }
         return {{own_python, "your Python"},
                 {library_python, "library Python"},
@@ -84,7 +80,7 @@ private:
 
     void draw_header(std::string& svg) const {
         auto facts = profile_facts(profile_);
-        if (!chosen_.empty()) facts = ranks_text(chosen_) + " against the rest: " + facts;
+        if (!chosen_.empty()) facts = ranks_text(chosen_, rank_list_width) + " against the rest: " + facts;
         if (!layout_.whole) facts += "; the narrowest or deepest frames are not drawn";
         svg += fmt::format(R"(<text class="title" y="24">{}</text><text class="facts" y="43">{}</text>)",
                            escape_markup(profile_title(profile_)), escape_markup(facts));
@@ -117,9 +113,9 @@ private:
 
     /// What follows the label in a frame's tooltip.
     [[nodiscard]] std::string details(const CallNode& node) const {
-        auto text =
-            fmt::format(" ({}, {})\n{}", amount(node.samples, "sample"),
-                        share_text(share_of(node.samples, nodes_.front().samples)), ranks_text(node.ranks));
+        auto text = fmt::format(" ({}, {})\n{}", amount(node.samples, "sample"),
+                                share_text(share_of(node.samples, nodes_.front().samples)),
+                                ranks_text(node.ranks, rank_list_width));
         const auto& [least, most, count] = node.shares;
         if (count < profile_.ranks.size()) text += fmt::format(" ({} of {})", count, profile_.ranks.size());
         text += ": " + share_text(least.share);

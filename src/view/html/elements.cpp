@@ -16,10 +16,6 @@ std::string text_element(std::string_view tag, std::string_view classes, std::st
     return text.empty() ? "" : element(tag, classes, escape_markup(text));
 }
 
-std::string ranks_text(const RankSet& ranks, int width) {
-    return (ranks.size() == 1 ? "rank " : "ranks ") + rank_label(ranks, width, unicode_glyphs);
-}
-
 std::string problem_list(std::span<const Error> problems) {
     constexpr std::size_t most_shown = 20;
     std::string items;

@@ -5,7 +5,6 @@
 #include <string_view>
 
 #include "base/error.hpp"
-#include "model/rank_set.hpp"
 
 namespace ranktop::html {
 
@@ -14,9 +13,6 @@ std::string element(std::string_view tag, std::string_view classes, std::string_
 
 /// The same around untrusted text. Empty for empty text.
 std::string text_element(std::string_view tag, std::string_view classes, std::string_view text);
-
-/// `rank 3` or `ranks 0-2,4`, shortened to about `width` characters. Plain text.
-std::string ranks_text(const RankSet& ranks, int width);
 
 /// Causes and remedies as a list.
 std::string problem_list(std::span<const Error> problems);

@@ -3,6 +3,7 @@
 #include "view/html/elements.hpp"
 #include "view/html/sections.hpp"
 #include "view/text/markup.hpp"
+#include "view/text/phrases.hpp"
 
 namespace ranktop::html {
 namespace {

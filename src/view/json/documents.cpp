@@ -218,9 +218,7 @@ void write_job(JsonWriter& json, const Job& job) {
     json.key("launcher").string_or_null(job.launcher);
     json.key("size").value(job.size);
     json.key("command").string_or_null(job.command);
-    json.key("hosts").open_array();
-    for (const auto& host : job.hosts) json.string(host);
-    json.close_array();
+    json.key("hosts").strings(job.hosts);
     json.key("slurm_job").string_or_null(job.slurm_job);
     json.close_object();
 }

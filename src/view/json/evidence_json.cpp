@@ -55,9 +55,7 @@ void write(JsonWriter& json, const ProcessUsage& usage) {
     json.key("read_bytes").value(usage.read_bytes);
     json.key("written_bytes").value(usage.written_bytes);
     json.key("socket_bytes").value(usage.socket_bytes);
-    json.key("stalled_peers").open_array();
-    for (const auto& peer : usage.stalled_peers) json.string(peer);
-    json.close_array().close_object();
+    json.key("stalled_peers").strings(usage.stalled_peers).close_object();
 }
 
 template <typename Item>
@@ -82,9 +80,7 @@ void write_evidence(JsonWriter& json, const Rank& rank) {
     json.key("traffic").value(rank.comm->traffic);
     json.key("traffic_is_shared").value(rank.comm->traffic_is_shared);
     json.key("is_partial").value(rank.comm->is_partial);
-    json.key("gaps").open_array();
-    for (const auto& gap : rank.comm->gaps) json.string(gap);
-    json.close_array().close_object();
+    json.key("gaps").strings(rank.comm->gaps).close_object();
 }
 
 }  // namespace ranktop

@@ -72,9 +72,7 @@ std::string profile_json(const Profile& profile, const ProfileSummary& summary,
             .string(high.to_string())
             .close_object();
     }
-    json.close_array().key("files").open_array();
-    for (const auto& file : files) json.string(file);
-    json.close_array().close_object();
+    json.close_array().key("files").strings(files).close_object();
     return std::move(json).take() + '\n';
 }
 

@@ -72,6 +72,10 @@ std::string amount(std::size_t count, std::string_view noun) {
     return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
 }
 
+std::string ranks_text(const RankSet& ranks, int width, const Glyphs& glyphs) {
+    return (ranks.size() == 1 ? "rank " : "ranks ") + rank_label(ranks, width, glyphs);
+}
+
 std::string rank_label(const RankSet& ranks, int width, const Glyphs& glyphs) {
     if (ranks.empty()) return {};
     const auto ranges = ranks.ranges();

@@ -23,6 +23,9 @@ std::string amount(std::size_t count, std::string_view noun);
 /// `0-36,38-63`. If that is wider than `width`, ranges are left out before the last: `0,2,4,…,9998`.
 std::string rank_label(const RankSet& ranks, int width, const Glyphs& glyphs);
 
+/// The label after the word `rank` or `ranks`.
+std::string ranks_text(const RankSet& ranks, int width, const Glyphs& glyphs = unicode_glyphs);
+
 /// The command. If that is wider than `width`, the program's path loses its folders, and then all paths do.
 std::string command_label(std::string_view command, int width);
 

@@ -54,7 +54,7 @@ private:
     }
 
     [[nodiscard]] std::string ranks_text(const RankSet& ranks) const {
-        return (ranks.size() == 1 ? "rank " : "ranks ") + rank_label(ranks, label_width, glyphs_);
+        return ranktop::ranks_text(ranks, label_width, glyphs_);
     }
 
     void print_header() {

@@ -26,6 +26,10 @@ std::string date_time_text(WallClock::time_point time) {
     return formatted(time, "%Y-%m-%d %H:%M:%S");
 }
 
+std::string file_name_time(WallClock::time_point time) {
+    return formatted(time, "%Y%m%d-%H%M%S");
+}
+
 std::string iso_time(WallClock::time_point time) {
     const auto milliseconds = std::chrono::floor<std::chrono::milliseconds>(time.time_since_epoch()).count();
     return fmt::format("{}.{:03}{}", formatted(time, "%Y-%m-%dT%H:%M:%S"), milliseconds % 1000,

@@ -9,8 +9,8 @@
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
+#include "base/files.hpp"
 #include "dist/facts.hpp"
-#include "dist/files.hpp"
 #include "dist/site.hpp"
 #include "dist/torch_variables.hpp"
 #include "node/native/scratch_folder.hpp"
@@ -198,7 +198,7 @@ TEST(Devices, AreThoseThatThisProcessMayUse) {
     const ScratchFolder root;
     const auto add = [&](const std::string& path, const char* text = "") {
         std::filesystem::create_directories(std::filesystem::path(root.path() + path).parent_path());
-        ASSERT_TRUE(write_whole_file(root.path() + path, text));
+        ASSERT_TRUE(replace_file(root.path() + path, text));
     };
     const auto seen = [&](const std::string& settings) {
         const auto devices = read_devices(environment(settings), root.path()).value();

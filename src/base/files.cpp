@@ -1,4 +1,4 @@
-#include "dist/files.hpp"
+#include "base/files.hpp"
 
 #include <dirent.h>
 #include <sys/stat.h>
@@ -7,9 +7,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "base/fd.hpp"
-
-namespace ranktop::dist {
+namespace ranktop {
 
 std::vector<std::string> list_folder(const std::string& path) {
     std::vector<std::string> names;
@@ -23,13 +21,18 @@ std::vector<std::string> list_folder(const std::string& path) {
     return names;
 }
 
-Result<> write_whole_file(const std::string& path, std::string_view bytes, mode_t mode) {
+Result<Fd> replace_file(const std::string& path, std::string_view bytes, mode_t mode, Durable durable) {
     auto draft = path + ".XXXXXX";
     Fd file(::mkostemp(draft.data(), O_CLOEXEC));
     if (!file) return fail_errno("cannot write " + path);
-    const bool written = write_all(file.get(), bytes) && ::fchmod(file.get(), mode) == 0;
-    if (written) file.close();
-    if (written && ::rename(draft.c_str(), path.c_str()) == 0) return {};
+    // A full NFS quota shows only when the data is sent, which closing a descriptor forces too.
+    const auto flush = [&] {
+        return durable == Durable::yes ? ::fdatasync(file.get())
+                                       : ::close(::fcntl(file.get(), F_DUPFD_CLOEXEC, 0));
+    };
+    if (write_all(file.get(), bytes) && flush() == 0 && ::fchmod(file.get(), mode) == 0 &&
+        ::rename(draft.c_str(), path.c_str()) == 0)
+        return file;
     const auto error = fail_errno("cannot write " + path);
     ::unlink(draft.c_str());
     return error;
@@ -41,4 +44,4 @@ bool is_private(const std::string& path, mode_t type) {
            status.st_uid == ::geteuid() && (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
 }
 
-}  // namespace ranktop::dist
+}  // namespace ranktop
