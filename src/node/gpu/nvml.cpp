@@ -29,7 +29,7 @@ bool has_nvidia_device() {
 }
 
 Result<std::optional<Nvml>> without_library(std::string_view reason) {
-    if (!reason.starts_with(std::string(library_name) + ": cannot open shared object file"))
+    if (!reason.starts_with(fmt::format("{}: cannot open shared object file", library_name)))
         return fail(fmt::format("NVIDIA's library is broken: {}", reason),
                     "ask the administrator to reinstall the driver");
     if (::access("/dev/nvidiactl", F_OK) != 0) return std::nullopt;

@@ -44,7 +44,8 @@ public:
     Message& message(int field, const Message& value) { return text(field, value.bytes_); }
 
     [[nodiscard]] std::size_t size() const { return bytes_.size(); }
-    std::string take() { return std::exchange(bytes_, {}); }
+    [[nodiscard]] std::string_view bytes() const { return bytes_; }
+    void clear() { bytes_.clear(); }
 
 private:
     Message& varint(std::uint64_t value) {
@@ -116,7 +117,11 @@ public:
         });
     }
 
-    Result<> flush() { return sink_(unsent_.take()); }
+    Result<> flush() {
+        auto sent = sink_(unsent_.bytes());
+        unsent_.clear();
+        return sent;
+    }
 
 private:
     void add(Message& content) { unsent_.message(trace::packet, content.number(packet::sequence_id, 1)); }

@@ -69,7 +69,9 @@ Result<> write_snapshot_text(const Snapshot& snapshot, const SnapshotTextOptions
         RowWriter writer(rows, snapshot, row_options);
         add_group_rows(writer, groups[index], tree.partings(index, row_options.partings));
         print_rows(text, rows, row_options, style);
-        if (text.size() >= piece_size) RANKTOP_TRY(sink(std::exchange(text, {})));
+        if (text.size() < piece_size) continue;
+        RANKTOP_TRY(sink(text));
+        text.clear();
     }
     return sink(text);
 }
