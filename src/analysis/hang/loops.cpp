@@ -47,6 +47,21 @@ bool is_arithmetic(const std::string& line) {
            std::ranges::all_of(calls_in(code), is_plain);
 }
 
+/// Whether a line keeps no result, and calls nothing but what sends, receives, sleeps, logs or looks.
+bool only_talks_or_idles(const std::string& line) {
+    static const Patterns messages("send isend ssend bsend sendrecv recv irecv");
+    const auto code = bare_code(line);
+    const auto sign = code.find_first_of("=(");
+    if (sign != std::string::npos && code[sign] == '=' && !names_in(code).empty() &&
+        !names_waiting(names_in(code).front()))
+        return false;
+    return std::ranges::all_of(calls_in(code), [](const Call& call) {
+        const auto name = lower_case(call.name);
+        return messages.match(name.starts_with("mpi_") ? name.substr(4) : name) || is_sleep(call) ||
+               is_logging(call) || is_look(call);
+    });
+}
+
 class LoopReader {
 public:
     Loop read(std::span<const std::string> lines) && {
@@ -54,8 +69,11 @@ public:
         const auto header = bare_code(lines.front());
         const auto [condition, rest] = split_header(header);
         read_header(condition);
+        const bool awaits_peer = loop_.polls && loop_.negated;
         read_statements(rest);
         for (const auto& line : lines.subspan(1)) read_statements(bare_code(line));
+        loop_.keeps_alive = awaits_peer && loop_.sleeps && loop_.works && !loop_.condition_works &&
+                            std::ranges::all_of(lines.subspan(1), only_talks_or_idles);
         loop_.is_arithmetic = std::ranges::all_of(lines, is_arithmetic);
         for (const auto& line : lines) {
             const auto code = bare_code(line);

@@ -24,6 +24,8 @@ struct Loop {
     bool writes = false;
     bool works = false;         ///< Its body does more than sleep, count, test and log.
     bool is_arithmetic = true;  ///< It has only plain variables, so that all it changes can be seen.
+    /// It polls for a peer in its condition, and between sleeps only exchanges messages.
+    bool keeps_alive = false;
     std::optional<PeerWait> polls;
     std::vector<std::string> names;
     std::vector<std::string> tested;    ///< The names in its conditions.

@@ -62,7 +62,7 @@ Site site_of(const Stack& stack, const SourceLines* sources) {
     const auto above_wait = frames.first(site.wait ? site.wait->depth + 1 : frames.size());
     site.loop =
         innermost_loop(above_wait.subspan(std::min(inherited_frames(stack), above_wait.size())), sources);
-    if (site.loop && site.loop->polls && !site.loop->works) {
+    if (site.loop && site.loop->polls && (!site.loop->works || site.loop->keeps_alive)) {
         site.wait = site.loop->polls;
         site.place = std::hash<std::string>()(site.loop->header);
     } else if (site.wait) {

@@ -116,7 +116,8 @@ public:
             standing_.wait = leading_.looks.back().wait;
             if (!work_of(track_, motion_)) return set(Stance::stuck, std::move(*cause));
         }
-        const auto exchange = exchange_of(track_);
+        const bool keeps_alive = motion_.loop != nullptr && motion_.loop->keeps_alive;
+        const auto exchange = keeps_alive ? std::nullopt : exchange_of(track_);
         const auto* comm = track_.looks.back().comm;
         if (exchange && comm != nullptr && comm->traffic_is_shared && has_waited_all_along(leading_)) {
             assess_waiter(leading_);
