@@ -5,8 +5,8 @@ BUILD=$(realpath -m "${RANKTOP_BUILD_DIR:-build}")
 export RANKTOP=$BUILD/ranktop
 # With paths relative to the checkout, a clone in another folder hits the same cache entries.
 export CCACHE_BASEDIR=$CHECKOUT CCACHE_NOHASHDIR=1
-# Without this, ccache passes over files that use a precompiled header.
-export CCACHE_SLOPPINESS=pch_defines,time_macros
+# Without these, ccache passes over files that use a precompiled header, or reads its 90 MB again for each.
+export CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_INODECACHE=1
 
 # configure [CMAKE_OPTION...]
 configure() {
