@@ -120,8 +120,7 @@ std::vector<HostReport> reports_of_job(Session& session, const Snapshot& snapsho
             report.facts = hole(Fact::record({{"hostname", Fact::text_or_null(name)}}),
                                 ranks.front()->process->error.value_or(Error{"its ranks have ended"}));
         }
-        if (report.answered())
-            report.facts.set("ranks", numbered_ranks(std::move(report.facts.at("ranks")), ranks));
+        if (report.answered()) report.facts.set("ranks", numbered_ranks(report.facts["ranks"], ranks));
         reports.push_back(std::move(report));
     }
     return reports;
