@@ -13,7 +13,7 @@ from pathlib import Path
 from xml.sax.saxutils import escape
 
 CHECKOUT = Path(__file__).resolve().parents[1]
-COLUMNS, ROWS = 104, 24
+COLUMNS, ROWS = 104, 20
 CELL_WIDTH, CELL_HEIGHT, MARGIN = 9, 20, 14
 FOREGROUND, BACKGROUND = "#d7dae0", "#181a1f"
 FONTS = "ui-monospace,'DejaVu Sans Mono',Menlo,Consolas,monospace"
