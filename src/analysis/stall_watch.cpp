@@ -7,6 +7,22 @@ namespace ranktop {
 
 using namespace std::chrono_literals;
 
+namespace {
+
+/// Whether the last look lacks the stack of a rank that another look has.
+bool has_fresh_hole(Looks looks) {
+    const auto& ranks = looks.back()->ranks;
+    for (std::size_t i = 0; i < ranks.size(); ++i) {
+        const auto has_stack = [i](const auto& look) {
+            return i < look->ranks.size() && !look->ranks[i].process->threads.empty();
+        };
+        if (!has_stack(looks.back()) && std::ranges::any_of(looks, has_stack)) return true;
+    }
+    return false;
+}
+
+}  // namespace
+
 StallWatch::StallWatch(Duration after, Duration interval)
     : after_(after),
       recent_(std::min(after, std::max<Duration>(3s, 3 * interval))),
@@ -29,6 +45,10 @@ std::optional<Verdict> StallWatch::add(const std::shared_ptr<const Snapshot>& sn
 
     auto verdict = judge(whole_.looks());
     const bool is_stalled = shows_stall(verdict) && verdict.observed_seconds >= to_seconds(after_) - 0.002;
+    // Of a rank that is lost just now, the verdict does not know that it worked a moment ago.
+    if (is_stalled && has_fresh_hole(whole_.looks()) &&
+        seconds_without_progress() < to_seconds(after_ + recent_.covered()))
+        return std::nullopt;
     if (!is_stalled) has_told_ &= stalled_since_.has_value();
     if (!is_stalled || std::exchange(has_told_, true)) return std::nullopt;
     return verdict;

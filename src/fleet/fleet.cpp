@@ -14,11 +14,15 @@ using Status = Host::Status;
 
 constexpr std::size_t max_source_lines = 50'000;
 
-/// The pause doubles up to about four minutes: each try is a login that a site may count, or a Slurm step.
 bool may_connect(const Host& host) {
     if (host.same_as != nullptr) return false;
     if (host.status != Status::failed) return host.status == Status::unused;
-    return Clock::now() >= host.failed_at + 1s * (1 << std::min(host.failures, 8));
+    return Clock::now() >= host.pace.next_try();
+}
+
+/// A host that is only slow gets longer at each try.
+Duration patience_with(const Host& host, Duration timeout) {
+    return timeout * std::min(host.failures + 1, 6);
 }
 
 bool is_live(const Host* host) {
@@ -216,12 +220,13 @@ void Fleet::maintain() {
         Link& link = *links_[i];
         if (!link.hosts().empty() && link.hosts().front()->route == Route::srun && !link.ever_greeted())
             rescue_srun(link);
+        give_up_on_silent(link);
         bool all_greeted = true;
         for (auto* host : link.hosts()) {
             if (host->status != Status::connecting) continue;
             all_greeted = false;
             const auto waited = now - *host->owing_since;
-            if (waited > options_.timeout) host->fail(explain_silence(host->route, waited));
+            if (waited > patience_with(*host, options_.timeout)) host->fail(explain_silence(host->route, waited));
         }
         if (all_greeted || now > link.last_progress() + 200ms) send_request(link);
     }
@@ -231,6 +236,18 @@ void Fleet::maintain() {
         link->wait(Clock::now() + 20ms);
         return true;
     });
+}
+
+// A connection can stay open for ever to an agent that is stuck or a host that has rebooted, and TCP takes
+// minutes to notice a link's return. Requests are counted too, since time also passes while we are suspended.
+void Fleet::give_up_on_silent(Link& link) {
+    for (auto* host : link.hosts()) {
+        if (host->status != Status::ready || !host->owing_since || sequence_ < host->asked + 3) continue;
+        const auto waited = Clock::now() - *host->owing_since;
+        if (waited < 3 * patience_with(*host, options_.timeout)) continue;
+        link.dismiss(*host);
+        host->fail(explain_silence(host->route, waited));
+    }
 }
 
 // srun forwards no input until every node has connected, so one dead node would keep the agent from all. The

@@ -67,6 +67,7 @@ private:
     void add_sources(const wire::Reply& reply);
     void send_request(Link& link);
     void maintain();
+    void give_up_on_silent(Link& link);
     void rescue_srun(Link& link);
 
     EventLoop& loop_;

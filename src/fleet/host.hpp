@@ -7,6 +7,7 @@
 #include "fleet/routes.hpp"
 #include "model/host_identity.hpp"
 #include "wire/codec.hpp"
+#include "fleet/retry_pace.hpp"
 
 namespace ranktop::fleet {
 
@@ -31,6 +32,7 @@ struct Host {
     std::string srun_failure;      ///< Why ssh is used for a Slurm job.
     int failures = 0;
     Clock::time_point failed_at;
+    RetryPace pace;
 
     [[nodiscard]] const Host& itself() const { return same_as == nullptr ? *this : *same_as; }
 

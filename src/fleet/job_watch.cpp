@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "model/host_list.hpp"
+#include "base/steady_wall_time.hpp"
 
 namespace ranktop::fleet {
 namespace {
@@ -35,7 +36,7 @@ std::shared_ptr<const Snapshot> JobWatch::look(Deadline deadline) {
     const bool first_look = sequence_ == 0;
     auto snapshot = std::make_shared<Snapshot>();
     // In whole milliseconds, as recordings keep it.
-    snapshot->taken_at = std::chrono::floor<std::chrono::milliseconds>(WallClock::now());
+    snapshot->taken_at = std::chrono::floor<std::chrono::milliseconds>(steady_wall_time());
     snapshot->extras = request_.extras;
     ask(deadline);
     const auto all_answered = [&](const std::vector<FoundJob>& jobs) {

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "model/host_list.hpp"
+#include "wire/dismissal.hpp"
 
 namespace ranktop::fleet {
 namespace {
@@ -59,6 +60,10 @@ void Link::ask(std::uint64_t sequence, std::shared_ptr<const std::string> lines)
         needed = true;
     }
     if (needed) child_->send(std::move(lines));
+}
+
+void Link::dismiss(const Host& host) {
+    child_->send(std::make_shared<const std::string>(wire::dismissal_of(host.identity->machine) + '\n'));
 }
 
 void Link::close() {

@@ -44,6 +44,9 @@ public:
     /// Sends a request to every agent that is ready.
     void ask(std::uint64_t sequence, std::shared_ptr<const std::string> lines);
 
+    /// Tells one agent to exit, should it ever read again. The others of an srun go on.
+    void dismiss(const Host& host);
+
     /// Tells the agents to exit. `wait` gives them time to, as only then does Slurm record a step as
     /// completed.
     void close();

@@ -16,6 +16,7 @@ struct KnownFailure {
     std::string_view sign;
     std::string_view cause;
     std::string_view remedy;
+    int code = 0;
 };
 
 constexpr std::string_view other_way_in = "check that sshd runs there, or give another way in with --rsh";
@@ -25,7 +26,7 @@ constexpr std::array known_failures{
     KnownFailure{"GLIBC_", "its C library is older than this build of ranktop needs",
                  "build ranktop on that system"},
     KnownFailure{"password is required", "sudo wants a password, and ranktop never asks for one",
-                 "--sudo needs sudo without a password; without root, start the job with 'ranktop run'"},
+                 "--sudo needs sudo without a password; without root, start the job with 'ranktop run'", EACCES},
     KnownFailure{"Connection refused", "the connection was refused", other_way_in},
     KnownFailure{"Could not resolve hostname", "the name is not known", "check its spelling"},
     KnownFailure{"timed out", "the connection timed out", check_host},
@@ -34,9 +35,9 @@ constexpr std::array known_failures{
     KnownFailure{"Network is unreachable", "there is no route to it", check_host},
     KnownFailure{"Host key verification failed", "ssh does not know or trust its host key",
                  "log in there once with ssh to check the key"},
-    KnownFailure{"pam_slurm", "it admits only users who have a job on it", "choose the job with --slurm-job"},
+    KnownFailure{"pam_slurm", "it admits only users who have a job on it", "choose the job with --slurm-job", EACCES},
     KnownFailure{"Permission denied (", "ssh was denied, and ranktop never asks for a password",
-                 "set up an ssh key or agent, or for a Slurm job use --slurm-job"},
+                 "set up an ssh key or agent, or for a Slurm job use --slurm-job", EACCES},
 };
 
 long whole_seconds(Duration duration) {
@@ -120,7 +121,7 @@ Command srun_command(const std::string& job, const std::vector<std::string>& nod
 Error explain_exit(Route route, int status, std::string_view errors, bool agent_had_started) {
     for (const auto& known : known_failures) {
         if (route != Route::srun && errors.contains(known.sign))
-            return {std::string(known.cause), std::string(known.remedy)};
+            return {std::string(known.cause), std::string(known.remedy), known.code};
     }
     const auto lines = split_words(errors, "\r\n");
     const auto said =

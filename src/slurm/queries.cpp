@@ -15,6 +15,7 @@ namespace {
 
 constexpr std::array configuration_variables{"SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_JWT"};
 
+/// A failure that may pass, as while the controller restarts, has the code EAGAIN.
 Result<std::string> ask(EventLoop& loop, std::vector<std::string> words, Deadline deadline) {
     const auto program = words.front();
     auto result = run_command(loop, command(std::move(words)), deadline);
@@ -23,14 +24,14 @@ Result<std::string> ask(EventLoop& loop, std::vector<std::string> words, Deadlin
                     "run ranktop on a login node of the cluster, or name the hosts with --hosts");
     }
     if (!result && result.error().code == ETIMEDOUT) {
-        return fail(
+        return std::unexpected(Error{
             fmt::format("Slurm did not answer {} in time", program),
-            "check the controller with 'scontrol ping', raise --timeout, or name the hosts with --hosts");
+            "check the controller with 'scontrol ping', raise --timeout, or name the hosts with --hosts", EAGAIN});
     }
     if (!result) return std::unexpected(result.error());
     if (result->status != 0) {
-        return fail(fmt::format("{} failed: {}", program, complaint(result->errors)),
-                    "check the controller with 'scontrol ping', or name the hosts with --hosts");
+        return std::unexpected(Error{fmt::format("{} failed: {}", program, complaint(result->errors)),
+                    "check the controller with 'scontrol ping', or name the hosts with --hosts", EAGAIN});
     }
     return std::move(result->output);
 }

@@ -130,8 +130,8 @@ bool Session::await_next_job() {
     // Each search asks Slurm's controller, so they get rarer.
     for (auto pause = 1s; !fleet_.loop().stopped(); pause = std::min(pause * 2, 30s)) {
         const auto found = search_jobs(explorer_, selection, {.deadline = Clock::now() + options_.timeout});
-        if (!found) break;
-        if (found->jobs.size() == 1) {
+        if (!found && found.error().code != EAGAIN) break;
+        if (found && found->jobs.size() == 1) {
             watch(found->jobs.front(), *found, selection);
             return true;
         }

@@ -20,6 +20,10 @@ std::int64_t microseconds_of(WallClock::time_point time) {
     return time.time_since_epoch() / 1us;
 }
 
+std::string name_ranks(const RankSet& ranks) {
+    return (ranks.size() == 1 ? "rank " : "ranks ") + rank_label(ranks, rank_list_width, ascii_glyphs);
+}
+
 std::vector<Error> unread_ranks(const Profile& profile) {
     std::map<std::pair<std::string, std::string>, RankSet> by_error;
     for (const auto& [number, rank] : profile.ranks) {
@@ -28,11 +32,8 @@ std::vector<Error> unread_ranks(const Profile& profile) {
     }
     std::vector<Error> errors;
     errors.reserve(by_error.size());
-    for (const auto& [error, ranks] : by_error) {
-        errors.push_back({fmt::format("{} {}: {}", ranks.size() == 1 ? "rank" : "ranks",
-                                      rank_label(ranks, rank_list_width, ascii_glyphs), error.first),
-                          error.second});
-    }
+    for (const auto& [error, ranks] : by_error)
+        errors.push_back({name_ranks(ranks) + ": " + error.first, error.second});
     return errors;
 }
 
@@ -92,6 +93,7 @@ void ProfileRun::observe(const Snapshot& snapshot) {
     for (const auto& rank : snapshot.ranks) {
         auto& sums = profile_.ranks[rank.number];
         if (!rank.host.empty()) sums.host = rank.host;
+        if (rank.process->state == State::unreachable && !is_finishing_) out_of_reach_.insert(rank.number);
         if (!sums.error) sums.error = rank.process->error;
         if (rank.process->pid) sources_[rank.host].ranks[*rank.process->pid] = rank.number;
     }
@@ -148,6 +150,13 @@ std::vector<Error> ProfileRun::problems() const {
     if (!cut_short.empty())
         problems.push_back({fmt::format("the last samples from {} did not arrive", compress_hosts(cut_short)),
                             "the shares of its ranks are of the time until then"});
+    RankSet with_gaps;
+    for (const auto& [number, rank] : profile_.ranks) {
+        if (rank.own.taken > 0 && out_of_reach_.contains(number)) with_gaps.insert(number);
+    }
+    if (!with_gaps.empty())
+        problems.push_back({name_ranks(with_gaps) + ": out of reach for part of the time",
+                            "the shares are of the samples that arrived"});
     std::ranges::move(unread_ranks(profile_), std::back_inserter(problems));
 
     const auto tally = profile_.tally();

@@ -10,6 +10,7 @@
 #include "launch/allocation.hpp"
 #include "node/procfs/process_dir.hpp"
 #include "node/procfs/relations.hpp"
+#include "cli/output.hpp"
 
 namespace ranktop::cli {
 namespace {
@@ -41,7 +42,12 @@ bool is_behind_us(int pid) {
 
 Result<bool> WatchTarget::search() {
     if (Clock::now() < next_search()) return false;
-    RANKTOP_LET(found, child_ ? attach_to_childs_job() : session_.try_attach(options_.selection));
+    auto searched = child_ ? attach_to_childs_job() : session_.try_attach(options_.selection);
+    const bool slurm_is_away = !searched && searched.error().code == EAGAIN;
+    if (!std::exchange(slurm_was_away_, slurm_is_away) && slurm_is_away)
+        report({searched.error().cause, "the watch goes on, and will ask again"});
+    if (slurm_is_away) searched = std::nullopt;
+    RANKTOP_LET(found, std::move(searched));
     // Each search may ask Slurm's controller, so they get rarer.
     pause_ = std::clamp<Duration>(pause_ * 3 / 2, 200ms, job_ ? 30s : 5s);
     next_search_ = Clock::now() + pause_;

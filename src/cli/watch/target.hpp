@@ -34,6 +34,7 @@ private:
     std::optional<Job> job_;
     Deadline next_search_;
     Duration pause_{};
+    bool slurm_was_away_ = false;
 };
 
 /// Whether we were started by a batch script that now runs nothing else, and only waits for us.

@@ -1,3 +1,5 @@
+#include <csignal>
+
 #include <fmt/core.h>
 
 #include "analysis/job_end.hpp"
@@ -52,7 +54,9 @@ public:
           child_(child),
           session_(loop, options),
           target_(session_, options, plan.alarm.child),
-          stalls_(plan.after, plan.interval) {}
+          stalls_(plan.after, plan.interval),
+          // Slurm suspends us along with the job, whose standing still meanwhile is no hang.
+          resumed_(loop.on_signal(SIGCONT, [this] { start_afresh(); })) {}
 
     /// Gives the number of hangs.
     Result<int> run() {
@@ -69,15 +73,17 @@ private:
     [[nodiscard]] bool stopped_at_hang() const { return hangs_ > 0 && !plan_.keeps_going; }
     [[nodiscard]] bool child_has_ended() const { return child_ != nullptr && !child_->is_running(); }
 
+    void start_afresh() {
+        stalls_ = StallWatch(plan_.after, plan_.interval);
+        next_look_ = {};
+    }
+
     Result<> follow() {
         const auto start = Clock::now();
         auto alone_since = start;
         while (!loop_.stopped() && !child_has_ended() && !stopped_at_hang()) {
             RANKTOP_LET(is_new, target_.search());
-            if (is_new) {
-                stalls_ = StallWatch(plan_.after, plan_.interval);
-                next_look_ = {};
-            }
+            if (is_new) start_afresh();
             if (target_.is_attached()) {
                 if (!look() && target_.let_go()) return say_farewell();
                 alone_since = Clock::now();
@@ -127,6 +133,7 @@ private:
     Session session_;
     WatchTarget target_;
     StallWatch stalls_;
+    EventLoop::Watch resumed_;
     std::shared_ptr<const Snapshot> last_;
     Deadline next_look_;
     int hangs_ = 0;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <csignal>
 #include <optional>
 #include <tuple>
 
@@ -12,6 +13,8 @@
 #include "node/discover/this_host.hpp"
 #include "wire/codec.hpp"
 #include "wire/lines.hpp"
+#include "base/errand.hpp"
+#include "wire/dismissal.hpp"
 
 namespace ranktop::agent {
 namespace {
@@ -23,6 +26,8 @@ constexpr auto max_idle_time = 2h;
 
 class RequestReader {
 public:
+    explicit RequestReader(const HostIdentity& host) : dismissal_(wire::dismissal_of(host.machine)) {}
+
     /// Waits for a request and gives the newest, skipping any that queued up. Nothing when it is time to
     /// exit.
     std::optional<wire::Request> next() {
@@ -34,15 +39,19 @@ public:
             if (count < 0 && (errno == EINTR || errno == EAGAIN)) continue;
             if (count <= 0) return std::nullopt;
             lines_.feed({buffer.data(), static_cast<std::size_t>(count)}, [&](std::string_view line) {
+                is_dismissed_ = is_dismissed_ || line == dismissal_;
                 const auto message = messages_.add(line);
                 if (!message || !*message) return;
                 if (auto request = wire::decode_request(**message)) newest = std::move(*request);
             });
+            if (is_dismissed_) break;
         }
-        return newest;
+        return is_dismissed_ ? std::nullopt : newest;
     }
 
 private:
+    std::string dismissal_;
+    bool is_dismissed_ = false;
     wire::LineSplitter lines_;
     wire::MessageJoiner messages_;
 };
@@ -53,17 +62,30 @@ void yield_to_the_job() {
         std::ignore = write_all(file->get(), "1000");
 }
 
+/// The main thread may be stuck in the kernel when the viewer goes.
+void exit_when_input_closes() {
+    const Errand sentry([] {
+        pollfd input{.fd = STDIN_FILENO, .events = POLLRDHUP};
+        while (::poll(&input, 1, -1) <= 0) {
+        }
+        ::_exit(0);
+    });
+}
+
 [[noreturn]] void serve() {
     ::prctl(PR_SET_NAME, "ranktop-agent");
     yield_to_the_job();
     raise_open_file_limit();
+    exit_when_input_closes();
+    // Suspended in the middle of a stop, we would hold a thread of the job's.
+    std::signal(SIGTSTP, SIG_IGN);
 
     const auto send = [](const std::string& message) {
         return write_all(STDOUT_FILENO, wire::to_lines(message)).has_value();
     };
     const auto host = discover::identify_this_host();
     Agent agent(host);
-    RequestReader requests;
+    RequestReader requests(host);
     wire::ReplyEncoder encoder;
     for (bool connected = send(wire::encode(host)); connected;) {
         const auto request = requests.next();

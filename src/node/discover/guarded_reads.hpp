@@ -25,6 +25,8 @@ private:
 /// A batch of reads.
 class GuardedReads {
 public:
+    static constexpr std::chrono::milliseconds usual_patience{300};
+
     template <typename Value>
     class Answer {
     public:
@@ -49,14 +51,14 @@ public:
         return answer;
     }
 
-    void wait() { crew_->run(0, Clock::now() + std::chrono::seconds(30), std::chrono::milliseconds(300)); }
+    void wait(Duration patience = usual_patience) { crew_->run(0, Clock::now() + std::chrono::seconds(30), patience); }
 
     /// Nothing if it blocks.
     template <typename Read>
-    static std::optional<std::invoke_result_t<Read>> one(const ReadGuard& guard, Read read) {
+    static std::optional<std::invoke_result_t<Read>> one(const ReadGuard& guard, Read read, Duration patience = usual_patience) {
         GuardedReads reads;
         const auto answer = reads.add(guard, std::move(read));
-        reads.wait();
+        reads.wait(patience);
         if (answer->get() == nullptr) return std::nullopt;
         return std::move(*answer->get());
     }

@@ -21,11 +21,35 @@ void append(Hosts& hosts, const Hosts& more) {
 }
 
 /// A regular file that a process was given, as we can open it. Empty for anything else, such as a pipe.
-std::string file_of(const HostProcess& process, const std::string& name) {
+std::string file_of(int pid, const std::string& name) {
     if (name.empty()) return {};
     const auto path =
-        "/proc/" + std::to_string(process.pid()) + (name.starts_with('/') ? "/root" : "/cwd/") + name;
+        "/proc/" + std::to_string(pid) + (name.starts_with('/') ? "/root" : "/cwd/") + name;
     return real_path_of_file(path).empty() ? "" : path;
+}
+
+/// Host files lie on shared mounts, which may hang. Gives an empty value for as long as one does.
+template <typename Read>
+auto read_files_of(const HostProcess& process, Read read) {
+    constexpr std::chrono::seconds patience{1};
+    return GuardedReads::one(process.file_guard, std::move(read), patience).value_or(std::invoke_result_t<Read>{});
+}
+
+struct LaunchFiles {
+    Hosts hosts;
+    std::string rankfile;
+    std::vector<RankHost> placement;
+};
+
+LaunchFiles read_launch_files(int pid, const launch::LaunchPlan& plan) {
+    LaunchFiles files;
+    if (const auto path = file_of(pid, plan.hostfile); !path.empty())
+        files.hosts = launch::read_hostfile(path).value_or(Hosts{});
+    if (const auto path = file_of(pid, plan.rankfile); !path.empty()) {
+        files.rankfile = real_path_of_file(path);
+        files.placement = launch::read_rankfile(path).value_or(std::vector<RankHost>{});
+    }
+    return files;
 }
 
 void follow_variables(const HostProcess& process, Leads& leads) {
@@ -35,7 +59,10 @@ void follow_variables(const HostProcess& process, Leads& leads) {
     append(leads.hosts, launch::expand_orte_nodes(process.environment.text("OMPI_MCA_orte_node_regex")));
     // For when Slurm cannot be asked.
     append(leads.candidates, expand_hosts(process.environment.text("SLURM_JOB_NODELIST")).value_or(Hosts{}));
-    append(leads.candidates, launch::allocated_hosts(process.environment).value_or(Hosts{}));
+    if (launch::allocation_variable(process.environment).empty()) return;
+    append(leads.candidates, read_files_of(process, [environment = process.environment] {
+        return launch::allocated_hosts(environment).value_or(Hosts{});
+    }));
 }
 
 void follow_logins(const HostProcess& starter, Leads& leads) {
@@ -54,15 +81,14 @@ void follow_arguments(const HostProcess& launcher, Sighting& sighting) {
     const auto plan = launch::read_launch_plan(launcher.arguments);
     sighting.leads.hosts.push_back(plan.rendezvous.host);
     append(sighting.leads.candidates, plan.hosts);
-    if (const auto path = file_of(launcher, plan.hostfile); !path.empty()) {
-        append(sighting.leads.candidates, launch::read_hostfile(path).value_or(Hosts{}));
-    }
-    if (const auto path = file_of(launcher, plan.rankfile); !path.empty()) {
-        sighting.rankfile = real_path_of_file(path);
-        sighting.placement = launch::read_rankfile(path).value_or(std::vector<RankHost>{});
-        for (const auto& placed : sighting.placement) sighting.leads.hosts.push_back(placed.host);
-        if (!sighting.size && !sighting.placement.empty()) sighting.size = sighting.placement.back().rank + 1;
-    }
+    if (plan.hostfile.empty() && plan.rankfile.empty()) return;
+    auto files = read_files_of(launcher, [pid = launcher.pid(), plan] { return read_launch_files(pid, plan); });
+    append(sighting.leads.candidates, files.hosts);
+    if (files.rankfile.empty()) return;
+    sighting.rankfile = std::move(files.rankfile);
+    sighting.placement = std::move(files.placement);
+    for (const auto& placed : sighting.placement) sighting.leads.hosts.push_back(placed.host);
+    if (!sighting.size && !sighting.placement.empty()) sighting.size = sighting.placement.back().rank + 1;
 }
 
 bool shares_our_network(const HostProcess& process) {

@@ -26,6 +26,7 @@ struct HostProcess {
     bool ours = false;                  ///< Started by ranktop to reach a host.
     bool late_rank = false;             ///< Made a rank by its parent, after it started.
     ReadGuard guard;
+    ReadGuard file_guard;  ///< For the files that it names, on mounts that may hang.
     const HostProcess* parent = nullptr;
     std::vector<const HostProcess*> children;
 

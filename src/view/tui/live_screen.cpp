@@ -1,4 +1,5 @@
 #include "view/tui/live_screen.hpp"
+#include "base/steady_wall_time.hpp"
 
 namespace ranktop::tui {
 
@@ -27,7 +28,7 @@ void LiveScreen::press(Key key) {
 }
 
 Grid LiveScreen::draw(Size size) {
-    const auto now = WallClock::now();
+    const auto now = steady_wall_time();
     if (const auto lifetime = screen_.lifetime(now))
         age_timer_ = loop_->at(Clock::now() + *lifetime, [this] { redraw(); });
     screen_.resize(size);

@@ -216,6 +216,30 @@ TEST(Judge, FindsALongCycleAndKeepsItsAnswerShort) {
     EXPECT_LT(verdict.summary.size(), 200U);
 }
 
+TEST(StallWatch, BelievesAHoleOnlyOnceItHasLasted) {
+    const auto told_with = [](const Process& hole, int from, int to) {
+        StallWatch watch(60s, 5s);
+        const auto look_at = [&](int index) {
+            return made_up::job(2, [&](int rank) {
+                if (rank == 0) return made_up::process(in_barrier);
+                if (index * 5 >= from && index * 5 < to) return hole;
+                auto process = made_up::process("main step");
+                process.threads.front().variables = {made_up::number(0, "step", index)};
+                return process;
+            });
+        };
+        std::vector<long> told;
+        for (const auto& look : series(look_at, 60, 5s)) {
+            if (watch.add(look)) told.push_back((look->taken_at - look_at(0).taken_at) / 1s);
+        }
+        return told;
+    };
+    for (const auto& hole : {made_up::unreachable(), Process{.error = Error{"its process has exited"}}}) {
+        EXPECT_THAT(told_with(hole, 100, 155), testing::IsEmpty());
+        EXPECT_THAT(told_with(hole, 100, 300), testing::ElementsAre(160));
+    }
+}
+
 TEST(StallWatch, TellsOnceForEachStallAndOnlyAfterItsTime) {
     const auto is_stalled = [](int second) {
         return (second >= 100 && second < 200) || (second >= 250 && second < 280) || second >= 400;
