@@ -87,7 +87,7 @@ def measure(site: Site) -> Iterator[Figure]:
     for user, (route, variable) in zip(["user1", "user2"], jobs.ROUTES.items(), strict=True):
         login = site.lab.on("login", user)
         rank = jobs.churning_command(login, variable, RANK_LIFETIME_SECONDS)
-        login.start(*jobs.launcher(route, RANKS), *rank).ready(RANKS)
+        login.start(*jobs.launcher(route, 2, RANKS // 2), *rank).ready(RANKS)
         options = ["--after", "10", "--keep-going", "--metrics", "job.prom"]
         watch, of_watch = start_viewer(site.lab, user, f"watch by {route}", "watch", *options)
         _, of_record = start_viewer(site.lab, user, f"record by {route}", "record", "--out", "job.jsonl.zst")

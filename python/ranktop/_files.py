@@ -24,7 +24,12 @@ def find(variable: str, names: tuple[str, ...], below: tuple[str, ...]) -> str:
         del prefixes[1]
     folders += [os.path.join(prefix, folder) for prefix in prefixes for folder in below]
     paths = (os.path.join(folder, name) for folder in folders for name in names)
-    return next(filter(os.path.isfile, paths), names[0])
+    return next(filter(_is_trusted_file, paths), names[0])
+
+
+def _is_trusted_file(path: str) -> bool:
+    """The folders above the package may be shared, as /tmp is."""
+    return os.path.isfile(path) and os.stat(path).st_uid in (0, os.geteuid(), os.stat(_PACKAGE).st_uid)
 
 
 def library() -> str:

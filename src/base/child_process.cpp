@@ -35,6 +35,10 @@ Fd non_blocking(Fd descriptor) {
 }
 
 Result<int> spawn(const Command& command, std::array<int, 3> streams) {
+    const auto& name = command.program.empty() ? command.words.front() : command.program;
+    const auto program = name.contains('/') ? name : find_program(name);
+    if (!program) return fail_errno("cannot run " + command.words.front(), ENOENT);
+
     posix_spawn_file_actions_t actions;
     ::posix_spawn_file_actions_init(&actions);
     for (int target = 0; target < 3; ++target)
@@ -52,11 +56,10 @@ Result<int> spawn(const Command& command, std::array<int, 3> streams) {
     ::posix_spawnattr_setflags(&attributes,
                                POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 
-    const auto& program = command.program.empty() ? command.words.front() : command.program;
     int pid = 0;
     const int code =
-        ::posix_spawnp(&pid, program.c_str(), &actions, &attributes, c_strings(command.words).data(),
-                       c_strings(command.environment.entries()).data());
+        ::posix_spawn(&pid, program->c_str(), &actions, &attributes, c_strings(command.words).data(),
+                      c_strings(command.environment.entries()).data());
     ::posix_spawnattr_destroy(&attributes);
     ::posix_spawn_file_actions_destroy(&actions);
     if (code != 0) return fail_errno("cannot run " + command.words.front(), code);
@@ -209,7 +212,9 @@ std::optional<std::string> find_program(std::string_view name) {
     const char* path = std::getenv("PATH");
     for (const auto folder : split_words(path == nullptr ? "/usr/bin:/bin" : path, ":")) {
         auto file = std::string(folder).append("/").append(name);
-        if (::access(file.c_str(), X_OK) == 0) return file;
+        // The current folder may be one in which anybody can leave a program called squeue.
+        if (folder.starts_with('/') && ::access(file.c_str(), X_OK) == 0 && !real_path_of_file(file).empty())
+            return file;
     }
     return std::nullopt;
 }

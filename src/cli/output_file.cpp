@@ -5,6 +5,8 @@
 
 #include <tuple>
 
+#include "base/own_file.hpp"
+
 namespace ranktop::cli {
 namespace {
 
@@ -36,14 +38,14 @@ Result<OutputFile> OutputFile::open(const std::string& path) {
     if (names_standard_output(path))
         return OutputFile(path, Fd(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)), false);
     // Without O_NONBLOCK, a pipe that nobody reads would hold us up.
-    constexpr int flags = O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
-    constexpr mode_t mode = 0600;
-    Fd file(::open(path.c_str(), flags | O_EXCL, mode));
-    const bool is_new = static_cast<bool>(file);
-    if (!file && errno == EEXIST) file = Fd(::open(path.c_str(), flags, mode));
-    if (!file) return cannot_write(path, errno);
-    ::fcntl(file.get(), F_SETFL, 0);
-    OutputFile opened(path, std::move(file), is_new);
+    constexpr int flags = O_WRONLY | O_NONBLOCK | O_NOCTTY;
+    auto file = Fd::open(path, flags | O_CREAT | O_EXCL);
+    const bool is_new = file.has_value();
+    if (!file && file.error().code == EEXIST) file = open_own_file(path, flags);
+    if (!file && file.error().code == EEXIST) return std::unexpected(file.error());
+    if (!file) return cannot_write(path, file.error().code);
+    ::fcntl(file->get(), F_SETFL, 0);
+    OutputFile opened(path, std::move(*file), is_new);
     // A full disk or quota lets a file be made, and shows only when it takes its first block.
     const int descriptor = opened.file_.get();
     if (::write(descriptor, "\n", is_new ? 1 : 0) < 0 || (is_new && ::ftruncate(descriptor, 0) != 0))

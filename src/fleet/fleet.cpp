@@ -226,7 +226,8 @@ void Fleet::maintain() {
             if (host->status != Status::connecting) continue;
             all_greeted = false;
             const auto waited = now - *host->owing_since;
-            if (waited > patience_with(*host, options_.timeout)) host->fail(explain_silence(host->route, waited));
+            if (waited > patience_with(*host, options_.timeout))
+                host->fail(explain_silence(host->route, waited));
         }
         if (all_greeted || now > link.last_progress() + 200ms) send_request(link);
     }

@@ -32,7 +32,10 @@ void Host::fail(Error error) {
     if (status != Status::connecting && status != Status::ready) return;
     using enum RetryPace::Loss;
     failed_at = Clock::now();
-    pace.note(error.code == EACCES ? login_denied : status == Status::ready && failures == 0 ? of_working_agent : of_attempt, failed_at);
+    pace.note(error.code == EACCES                       ? login_denied
+              : status == Status::ready && failures == 0 ? of_working_agent
+                                                         : of_attempt,
+              failed_at);
     status = Status::failed;
     failure = std::move(error);
     ++failures;

@@ -4,10 +4,10 @@
 #include <optional>
 #include <string>
 
+#include "fleet/retry_pace.hpp"
 #include "fleet/routes.hpp"
 #include "model/host_identity.hpp"
 #include "wire/codec.hpp"
-#include "fleet/retry_pace.hpp"
 
 namespace ranktop::fleet {
 

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "model/host_list.hpp"
 #include "base/steady_wall_time.hpp"
+#include "model/host_list.hpp"
 
 namespace ranktop::fleet {
 namespace {

@@ -14,7 +14,8 @@ constexpr Duration recovery_time = 30s;
 
 void RetryPace::note(Loss loss, Clock::time_point now) {
     if (loss == Loss::of_working_agent && now > next_try_ + recovery_time) pause_ = {};
-    pause_ = std::clamp(loss == Loss::login_denied ? pause_ * 2 : pause_ * 9 / 8, shortest_pause, longest_pause);
+    pause_ =
+        std::clamp(loss == Loss::login_denied ? pause_ * 2 : pause_ * 9 / 8, shortest_pause, longest_pause);
     next_try_ = now + pause_;
 }
 

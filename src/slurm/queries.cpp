@@ -26,12 +26,14 @@ Result<std::string> ask(EventLoop& loop, std::vector<std::string> words, Deadlin
     if (!result && result.error().code == ETIMEDOUT) {
         return std::unexpected(Error{
             fmt::format("Slurm did not answer {} in time", program),
-            "check the controller with 'scontrol ping', raise --timeout, or name the hosts with --hosts", EAGAIN});
+            "check the controller with 'scontrol ping', raise --timeout, or name the hosts with --hosts",
+            EAGAIN});
     }
     if (!result) return std::unexpected(result.error());
     if (result->status != 0) {
-        return std::unexpected(Error{fmt::format("{} failed: {}", program, complaint(result->errors)),
-                    "check the controller with 'scontrol ping', or name the hosts with --hosts", EAGAIN});
+        return std::unexpected(
+            Error{fmt::format("{} failed: {}", program, complaint(result->errors)),
+                  "check the controller with 'scontrol ping', or name the hosts with --hosts", EAGAIN});
     }
     return std::move(result->output);
 }

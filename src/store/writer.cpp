@@ -10,6 +10,7 @@
 
 #include "base/fd.hpp"
 #include "base/host_name.hpp"
+#include "base/own_file.hpp"
 #include "store/packer.hpp"
 #include "store/takeover.hpp"
 
@@ -163,9 +164,12 @@ private:
 Result<Writer> Writer::open(const std::string& path, const Snapshot& first, WriterOptions options) {
     // A limit on the size of files must give an error, as a full disk does, and not end the program.
     std::signal(SIGXFSZ, SIG_IGN);
-    Fd fd(::open(path.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC | O_NONBLOCK | O_NOCTTY, 0600));
+    auto opened = open_own_file(path, O_RDWR | O_APPEND | O_NONBLOCK | O_NOCTTY);
+    if (!opened && opened.error().code == EEXIST) return std::unexpected(opened.error());
+    if (!opened) return cannot_write(path, opened.error().code);
+    Fd fd = std::move(*opened);
     struct stat status{};
-    if (!fd || ::fstat(fd.get(), &status) != 0) return cannot_write(path, errno);
+    if (::fstat(fd.get(), &status) != 0) return cannot_write(path, errno);
     const auto refused = [&](Error error) {
         error.cause = "cannot record to " + path + ": " + error.cause;
         return std::unexpected(std::move(error));

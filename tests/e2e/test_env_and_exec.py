@@ -150,11 +150,11 @@ def test_hosts_that_share_no_folder_are_told_the_remedy(lab):
 def test_exec_becomes_the_command(here):
     assert here.ranktop("exec", "--", "sh", "-c", "exit 42").status == 42
     assert "cannot run absent" in here.ranktop("exec", "absent").checked(127).stderr
-    cache = {"XDG_CACHE_HOME": here.folder}
+    cache = {"HOME": here.folder, "XDG_CACHE_HOME": ""}
     show = ["--", "sh", "-c", "echo $RANK $LD_PRELOAD"]
     assert here.ranktop("exec", *show, env=cache).stdout.split() == ["0"]
     assert here.ranktop("exec", "--readable", *show, env=cache).stdout.startswith(
-        f"0 {here.folder}/ranktop/readable-"
+        f"0 {here.folder}/.cache/ranktop/readable-"
     )
 
 

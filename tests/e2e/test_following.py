@@ -1,24 +1,10 @@
 """One attach follows a job as its ranks and hosts come and go."""
 
-import json
 import shlex
 
 from support import faults, tools
 from support.jobs import batch_places, found, places, rank_command, start_mpi, states, submit
-from support.waiting import wait_until
-
-
-class Viewer:
-    def __init__(self, host, *arguments):
-        repeat = ["--repeat", "10000", "--refresh", "0.1", "--format", "json"]
-        self.process = host.start(host.program, "once", *repeat, *arguments)
-
-    def sees(self, what, condition):
-        def latest():
-            document = json.loads(self.process.wait_for_lines("schema")[-1])
-            return document if condition(document) else None
-
-        return wait_until(latest, lambda: f"{what} from {self.process}")
+from support.viewers import Viewer
 
 
 def test_a_rank_that_starts_late_appears(lab):

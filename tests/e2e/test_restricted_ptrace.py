@@ -18,29 +18,33 @@ print(os.getpid(), forked, started.pid)
 """
 
 
+def at_home(host):
+    return {"HOME": host.folder, "XDG_CACHE_HOME": "", "XDG_RUNTIME_DIR": ""}
+
+
 def test_run_covers_the_command_its_forks_and_its_subprocesses(here):
     strace = [require_program("strace"), "-f", "-e", "trace=prctl", "-o", "calls"]
     command = [here.program, "run", "--", tools.python(), "-c", FAMILY]
-    pids = here.output(*strace, *command, env={"XDG_CACHE_HOME": here.folder}).split()
+    pids = here.output(*strace, *command, env=at_home(here)).split()
     calls = (here.folder / "calls").read_text()
     assert set(re.findall(r"(?m)^(\d+) +prctl\(PR_SET_PTRACER, PR_SET_PTRACER_ANY", calls)) == set(pids)
 
 
 def test_run_becomes_the_command_and_changes_nothing_else(here):
     script = 'echo "$$ $1 $LD_PRELOAD"; grep -E "Sig(Ign|Blk)" /proc/self/status; exit 42'
-    environment = {"XDG_CACHE_HOME": here.folder, "LD_PRELOAD": "libm.so.6"}
+    environment = {**at_home(here), "LD_PRELOAD": "libm.so.6"}
     plain = here.run("sh", "-c", script).stdout.splitlines()
     job = here.start(here.program, "run", "--", "sh", "-c", script, "sh", "--help", env=environment)
     assert (job.wait(), job.stderr) == (42, "")
     first, *signals = job.stdout.splitlines()
-    assert first.startswith(f"{job.pid} --help libm.so.6:{here.folder}/ranktop/readable-")
+    assert first.startswith(f"{job.pid} --help libm.so.6:{here.folder}/.cache/ranktop/readable-")
     assert signals == plain[1:]
 
 
 def test_run_replaces_a_library_that_was_changed(here):
-    environment = {"XDG_CACHE_HOME": here.folder}
+    environment = at_home(here)
     here.ranktop("run", "true", env=environment).checked()
-    (shim,) = (here.folder / "ranktop").iterdir()
+    (shim,) = (here.folder / ".cache/ranktop").iterdir()
     original = shim.read_bytes()
     shim.write_bytes(b"\0" * len(original))
     assert here.ranktop("run", "true", env=environment).checked().stderr == ""
@@ -48,17 +52,16 @@ def test_run_replaces_a_library_that_was_changed(here):
 
 
 def test_run_trusts_no_folder_that_others_may_write_to_and_still_runs(here):
-    (here.folder / "ranktop").mkdir()
-    (here.folder / "ranktop").chmod(0o777)
-    environment = {"XDG_CACHE_HOME": here.folder, "HOME": "", "XDG_RUNTIME_DIR": ""}
-    outcome = here.ranktop("run", "--", "sh", "-c", 'echo "[$LD_PRELOAD]"', env=environment).checked()
+    (here.folder / ".cache/ranktop").mkdir(parents=True)
+    (here.folder / ".cache/ranktop").chmod(0o777)
+    outcome = here.ranktop("run", "--", "sh", "-c", 'echo "[$LD_PRELOAD]"', env=at_home(here)).checked()
     assert outcome.stdout == "[]\n"
     assert "not its children" in outcome.stderr
 
 
 def test_run_needs_a_command_that_exists(here):
     assert "ranktop run --" in here.ranktop("run").checked(2).stderr
-    environment = {"XDG_CACHE_HOME": here.folder}
+    environment = at_home(here)
     assert "no-such-program" in here.ranktop("run", "no-such-program", env=environment).checked(127).stderr
 
 

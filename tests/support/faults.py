@@ -2,13 +2,14 @@
 
 import re
 import shlex
+import signal
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
-from support import process_table
+from support import process_table, tools
 from support.lab import HOSTS, Lab
-from support.needs import require_program
+from support.needs import require, require_program
 from support.waiting import wait_until
 
 Repair = Callable[[], None]
@@ -44,6 +45,75 @@ def freeze_slurm(lab: Lab) -> Repair:
 def cut_link(lab: Lab, host: str) -> Repair:
     """No packet reaches or leaves the host. `lab.on(host)` still works."""
     return _break(lab, "switch", f"ip link set {host} nomaster", f"ip link set {host} master br0")
+
+
+def spoil_link(lab: Lab, host: str, delay_seconds: float = 0, loss: float = 0) -> Repair:
+    """Each packet to or from the host comes late, and the share `loss` of them never."""
+    switch, near, far = lab.on("switch", "root"), f"{host}-in", f"{host}-out"
+    undo = ExitStack()
+    repair = _repair(lab, undo.close)
+    make = f"ip link add {near} up type veth peer name {far}; ip link set {far} up master br0"
+    undo.callback(_break(lab, "switch", make, f"ip link delete {near}"))
+    relay = switch.start(tools.python(), switch.targets / "bad_link.py", host, near, str(delay_seconds), str(loss))
+    undo.callback(relay.kill)
+    relay.ready()
+    undo.callback(cut_link(lab, host))
+    return repair
+
+
+def freeze_host(lab: Lab, host: str) -> Repair:
+    """Its kernel still takes packets, and no process runs."""
+    # No agent may see its ranks stopped.
+    everything = sorted(lab.processes(host, with_daemons=True), key=lambda entry: entry.name != "ranktop-agent")
+    return _freeze(lab, everything)
+
+
+def freeze_agents(lab: Lab, host: str) -> Repair:
+    return _freeze(lab, wait_until(lambda: agents(lab, host), f"an agent on {host}"))
+
+
+def stop_slurm(lab: Lab) -> Repair:
+    """The controller saves its state and exits. Jobs run on."""
+
+    def answers() -> bool:
+        return "UP" in lab.as_root("login", "scontrol ping || true")
+
+    def restart() -> None:
+        lab.as_root("login", "slurmctld")
+        lab.keep_daemons("login")
+        wait_until(answers, "Slurm's controller to answer")
+
+    controller = [e for e in lab.processes("login", with_daemons=True) if e.name == "slurmctld"]
+    lab.as_root("login", 'kill "$(cat /run/slurmctld.pid)"')
+    wait_until(lambda: not any(entry.alive() for entry in controller), "Slurm's controller to end")
+    return _repair(lab, restart)
+
+
+class SharedMount:
+    """Shows the files of `source` at `path` on one host, where it can be made to hang."""
+
+    def __init__(self, lab: Lab, host: str, source: Path, path: Path) -> None:
+        require(Path("/dev/fuse").exists(), "the kernel has no FUSE")
+        root = lab.on(host, "root")
+        server = root.start(tools.python(), root.targets / "passthrough_mount.py", source, path)
+        server.ready()
+        lab.cleanup.callback(lab.as_root, host, f"umount --lazy --no-canonicalize {path}")
+        self._lab, self._server = lab, [entry for entry in server.tree() if entry.name.startswith("python")]
+
+    def hang(self) -> Repair:
+        return _freeze(self._lab, self._server)
+
+
+def build_skewed_clock(lab: Lab) -> dict[str, Path]:
+    """The variables with which a viewer and its agents follow `skew_clock`."""
+    login, library = lab.on("login"), lab.home() / "skewed_clock.so"
+    login.output(require_program("cc"), "-shared", "-fPIC", login.targets / "skewed_clock.c", "-o", library)
+    print_at_login(lab, f"export LD_PRELOAD={library}")
+    return {"LD_PRELOAD": library}
+
+
+def skew_clock(lab: Lab, host: str, seconds: int) -> Repair:
+    return _break(lab, host, f"echo {seconds} >/run/skew.new; mv /run/skew.new /run/skew", "rm -f /run/skew")
 
 
 def agents(lab: Lab, host: str) -> list[process_table.Entry]:
@@ -89,6 +159,19 @@ def set_sudo_rule(lab: Lab, rule: str) -> None:
             f"mount -t tmpfs -o mode=755 tmpfs /etc/sudoers.d; echo {shlex.quote(rule)} >/etc/sudoers.d/lab"
         )
         _break(lab, host, script, "umount /etc/sudoers.d")
+
+
+def _freeze(lab: Lab, processes: list[process_table.Entry]) -> Repair:
+    """Stops them one after the other, and resumes them in the opposite order."""
+
+    def thaw() -> None:
+        for entry in reversed(processes):
+            entry.signal(signal.SIGCONT)
+
+    repair = _repair(lab, thaw)
+    for entry in processes:
+        entry.signal(signal.SIGSTOP)
+    return repair
 
 
 def _rewrite(lab: Lab, texts: dict[Path, str]) -> Repair:

@@ -6,6 +6,7 @@ from typing import Any
 
 from support import tools
 from support.host import Host, Word
+from support.lab import NODES
 from support.process import Process
 from support.waiting import wait_until
 
@@ -25,11 +26,12 @@ def churning_command(host: Host, variable: str, lifetime: float) -> list[Word]:
     return ["sh", "-c", 'while "$@"; do :; done', "wrapper", *rank]
 
 
-def launcher(route: str, size: int) -> list[Word]:
-    """Spreads ranks evenly over node01 and node02, in a job that ranktop reaches by ssh or by srun."""
+def launcher(route: str, nodes: int, ranks_per_node: int = 1) -> list[Word]:
+    """Puts ranks on the lab's first nodes, in a job that ranktop reaches by ssh or by srun."""
+    names, size = NODES[:nodes], nodes * ranks_per_node
     if route == "srun":
-        return ["srun", "--nodelist=node01,node02", f"--ntasks={size}", f"--ntasks-per-node={size // 2}"]
-    return [*tools.mpi("mpich").command(size, "-hosts", f"node01:{size // 2},node02:{size // 2}")]
+        return ["srun", "-w", ",".join(names), f"--ntasks={size}", f"--ntasks-per-node={ranks_per_node}"]
+    return [*tools.mpi("mpich").command(size, "-hosts", ",".join(f"{n}:{ranks_per_node}" for n in names))]
 
 
 def mpi_command(host: Host, mpi: str, size: int, *options: Word, words: Iterable[str] = ()) -> list[Word]:

@@ -37,7 +37,7 @@ class Lab:
         if tools.RANKTOP.exists():
             shutil.copy(tools.RANKTOP, folder / "bin" / "ranktop")
         subprocess.run(["chmod", "-R", "a+rX", folder / "targets", folder / "bin"], check=True)
-        self._pristine = self._loose_files()
+        self._pristine = self.loose_files()
 
     def on(self, host: str, user: str = "user1") -> Host:
         """A user's place on a host. It starts commands in that user's home, which all hosts share."""
@@ -61,11 +61,11 @@ class Lab:
         command = self.on(host, "root").command("sh", "-ec", script)
         return subprocess.check_output(command, stdin=subprocess.DEVNULL, text=True, timeout=DEADLINE_SECONDS)
 
-    def processes(self, host: str) -> set[process_table.Entry]:
+    def processes(self, host: str, with_daemons: bool = False) -> set[process_table.Entry]:
         """What runs on a host besides its daemons, with the pids that this machine sees."""
         namespace = _pid_namespace(self._init_pid(host))
         found = {entry for entry in process_table.everything() if _pid_namespace(entry.pid) == namespace}
-        return {entry for entry in found - self._daemons if entry.alive()}
+        return {entry for entry in found if entry.alive() and (with_daemons or entry not in self._daemons)}
 
     def keep_daemons(self, *hosts: str) -> None:
         """Exempts from every clean-up the daemons that now run on these hosts."""
@@ -73,7 +73,8 @@ class Lab:
             init = self._init_pid(host)
             running = self.processes(host)
             first_boot = any(entry.pid == init for entry in running)
-            self._daemons |= {e for e in running if first_boot or (e.parent == init and e.name == "sshd")}
+            restarted = {e for e in running if e.parent == init and e.name in ("sshd", "slurmctld")}
+            self._daemons |= running if first_boot else restarted | {e for e in running if e.name == "slurmscriptd"}
 
     @contextmanager
     def borrowed(self) -> Iterator["Lab"]:
@@ -86,7 +87,7 @@ class Lab:
             for host in HOSTS:
                 while left := self.processes(host):
                     process_table.kill_all(left)
-            for path in self._loose_files() - self._pristine:
+            for path in self.loose_files() - self._pristine:
                 subprocess.run(["rm", "-rf", "--one-file-system", path], check=True)
 
     def _end_jobs(self) -> None:
@@ -104,7 +105,7 @@ class Lab:
     def _init_pid(self, host: str) -> int:
         return int((self.folder / "pids" / host).read_text().split()[0])
 
-    def _loose_files(self) -> set[Path]:
+    def loose_files(self) -> set[Path]:
         private = [Path(f"/proc/{self._init_pid(host)}/root", f) for host in HOSTS for f in _PRIVATE_FOLDERS]
         homes = [self.home(user) / below for user in USERS for below in (".", ".ssh")]
         return {path for folder in [*private, *homes] for path in folder.iterdir()}

@@ -27,6 +27,12 @@ class Entry:
         # A process whose main thread has ended shows as a zombie while its other threads run.
         return now is not None and now == self and (now.state != "Z" or now.threads > 1)
 
+    def signal(self, number: int) -> None:
+        """Does nothing if it has ended."""
+        if self.alive():
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(self.pid, number)
+
 
 def look_up(pid: int) -> Entry | None:
     try:
@@ -59,6 +65,5 @@ def kill_all(entries: Iterable[Entry]) -> None:
     """Kills the processes and waits until they are dead."""
     doomed = [entry for entry in entries if entry.alive()]
     for entry in doomed:
-        with contextlib.suppress(ProcessLookupError):
-            os.kill(entry.pid, signal.SIGKILL)
+        entry.signal(signal.SIGKILL)
     wait_until(lambda: not any(entry.alive() for entry in doomed), f"the end of {doomed}")

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "base/host_name.hpp"
+#include "base/own_file.hpp"
 #include "base/signals.hpp"
 #include "base/text.hpp"
 #include "base/unicode.hpp"
@@ -71,7 +72,7 @@ Result<Question> read_question(const Options& options) {
 Result<std::function<void(const std::string&)>> open_log(const Arguments& typed) {
     RANKTOP_LET(path, typed.text("--debug"));
     if (path.empty()) return [](const std::string&) {};
-    auto opened = Fd::open(path, O_WRONLY | O_CREAT | O_APPEND);
+    auto opened = open_own_file(path, O_WRONLY | O_APPEND);
     if (!opened)
         return fail("cannot write the log " + opened.error().cause,
                     "give --debug a file that you can write to");

@@ -1,5 +1,6 @@
 #include "cli/cluster/settings.hpp"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -7,8 +8,11 @@
 #include <fmt/core.h>
 
 #include "base/environment.hpp"
+#include "base/files.hpp"
+#include "base/own_file.hpp"
 #include "base/text.hpp"
 #include "cli/cluster/config.hpp"
+#include "cli/output.hpp"
 #include "model/cluster_units.hpp"
 
 namespace ranktop::cli {
@@ -89,12 +93,24 @@ std::string own_folder(std::string_view variable, std::string_view below_home) {
     return environment.has("HOME") ? fmt::format("{}/{}/ranktop", environment.text("HOME"), below_home) : "";
 }
 
+/// Empty if another user has taken its name.
+std::string folder_in_tmp() {
+    const auto folder = fmt::format("/tmp/ranktop-{}", ::geteuid());
+    struct stat status{};
+    return ::lstat(folder.c_str(), &status) != 0 || is_private(folder, S_IFDIR) ? folder : "";
+}
+
 Result<> read_files(const Arguments& typed, ClusterSettings& settings) {
     std::vector<std::string> paths(typed.all("--config").begin(), typed.all("--config").end());
     if (paths.empty()) {
         const auto site = Environment::of_this_process().text("RANKTOP_CLUSTER_CONFIG");
-        paths = {site.empty() ? "/etc/ranktop/cluster.conf" : site,
-                 own_folder("XDG_CONFIG_HOME", ".config") + "/cluster.conf"};
+        const auto own = own_folder("XDG_CONFIG_HOME", ".config") + "/cluster.conf";
+        paths = {site.empty() ? "/etc/ranktop/cluster.conf" : site};
+        if (const auto trusted = follow_own_links(own); trusted)
+            paths.push_back(own);
+        else
+            report(
+                {"a config file is ignored: " + trusted.error().cause, "to use it, give it with --config"});
         std::erase_if(paths, [&](const std::string& path) {
             return path != site && ::access(path.c_str(), F_OK) != 0;
         });
@@ -138,7 +154,7 @@ Result<ClusterSettings> read_cluster_settings(const Options& options) {
     ClusterSettings settings{.view = {.viewer = {slurm::user_name(::geteuid()), ::geteuid()}},
                              .feed = {.refresh = 30s, .timeout = options.timeout}};
     auto& feed = settings.feed;
-    feed.folders = {own_folder("XDG_CACHE_HOME", ".cache"), fmt::format("/tmp/ranktop-{}", ::geteuid())};
+    feed.folders = {own_folder("XDG_CACHE_HOME", ".cache"), folder_in_tmp()};
     std::erase(feed.folders, "");
     RANKTOP_TRY(read_files(typed, settings));
     RANKTOP_TRY(read_flags(typed, settings));

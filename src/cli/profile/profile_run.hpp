@@ -59,7 +59,7 @@ private:
     bool job_has_ended_ = false;
     Profile profile_;
     std::map<std::string, Source> sources_;  ///< By host.
-    RankSet out_of_reach_;  ///< At any look.
+    RankSet out_of_reach_;                   ///< At any look.
     std::vector<Error> problems_;            ///< Those of the last look.
 };
 

@@ -6,6 +6,7 @@
 
 #include "base/files.hpp"
 #include "base/json_writer.hpp"
+#include "base/own_file.hpp"
 #include "base/shell.hpp"
 #include "base/text.hpp"
 #include "base/unicode.hpp"
@@ -102,6 +103,7 @@ Result<> write_hostfile(const std::string& path, const Place& place) {
     if (!hosts)
         return fail("there is no allocation, and the job's hosts are not known", "run this inside a job");
     const auto text = join(*hosts, "\n") + '\n';
+    RANKTOP_TRY(follow_own_links(path));
     // A link, a pipe or /dev/stdout must not be replaced.
     struct stat status{};
     const bool is_new = ::lstat(path.c_str(), &status) != 0;
@@ -109,7 +111,7 @@ Result<> write_hostfile(const std::string& path, const Place& place) {
         RANKTOP_TRY(replace_file(path, text, is_new ? 0644 : status.st_mode & 0777));
         return {};
     }
-    RANKTOP_LET(file, Fd::open(path, O_WRONLY | O_CREAT | O_TRUNC));
+    RANKTOP_LET(file, open_own_file(path, O_WRONLY | O_TRUNC));
     return write_all(file.get(), text);
 }
 

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <filesystem>
 #include <tuple>
 
 #include <fmt/core.h>
@@ -35,12 +36,33 @@ std::optional<std::string> place_shim(const std::string& parent) {
     return is_ours() && ::access(path.c_str(), X_OK) == 0 ? std::optional(path) : std::nullopt;
 }
 
-// Never in /tmp: launchers pass LD_PRELOAD on to other hosts, where another user could have taken that path.
+bool is_out_of_others_hands(std::filesystem::path folder) {
+    for (; folder.has_relative_path(); folder = folder.parent_path()) {
+        struct stat status{};
+        if (::stat(folder.c_str(), &status) != 0) continue;
+        if ((status.st_uid != 0 && status.st_uid != ::geteuid()) ||
+            (status.st_mode & (S_IWGRP | S_IWOTH)) != 0)
+            return false;
+    }
+    return true;
+}
+
+// Never below /tmp, or any folder that others may write to: launchers pass LD_PRELOAD on to other hosts,
+// where another user could have taken that path. The home needs no such test, as login scripts come from
+// there too.
 void preload_shim() {
     const auto environment = Environment::of_this_process();
     const auto home = environment.text("HOME");
-    for (const auto& parent : {environment.text("XDG_CACHE_HOME"), home.empty() ? "" : home + "/.cache",
-                               environment.text("XDG_RUNTIME_DIR")}) {
+    const auto named_by = [&](std::string_view variable) {
+        const auto folder = environment.text(variable);
+        std::error_code ignored;
+        return is_out_of_others_hands(folder) &&
+                       is_out_of_others_hands(std::filesystem::weakly_canonical(folder, ignored))
+                   ? folder
+                   : "";
+    };
+    for (const auto& parent :
+         {named_by("XDG_CACHE_HOME"), home.empty() ? "" : home + "/.cache", named_by("XDG_RUNTIME_DIR")}) {
         const auto shim = place_shim(parent);
         if (!shim) continue;
         const auto others = environment.text("LD_PRELOAD");
@@ -51,7 +73,7 @@ void preload_shim() {
     report(
         {"the command will be readable, but not its children: there is no folder for the library that sees "
          "to them",
-         "set XDG_CACHE_HOME to a folder of yours that is not mounted noexec"});
+         "set XDG_CACHE_HOME to a folder of yours that is not below a shared one, nor mounted noexec"});
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "analysis/as_asked.hpp"
 #include "analysis/timeline/tracker.hpp"
 #include "base/files.hpp"
+#include "base/own_file.hpp"
 #include "view/html/page.hpp"
 
 namespace ranktop::cli {
@@ -33,6 +34,7 @@ std::string report_page(Looks looks, const Verdict& verdict, const Drift* drift,
 }
 
 Result<> check_report_path(const std::string& path) {
+    RANKTOP_TRY(follow_own_links(path));
     struct stat status{};
     if (::stat(path.c_str(), &status) == 0 && (!S_ISREG(status.st_mode) || !is_page_or_empty(path)))
         return fail(path + " exists and is not a report by ranktop, so it is left as it is",
@@ -45,8 +47,8 @@ Result<> check_report_path(const std::string& path) {
 
 Result<> save_report(const std::string& path, std::string_view page) {
     RANKTOP_TRY(check_report_path(path));
-    const auto real_path = real_path_of_file(path);
-    RANKTOP_TRY(replace_file(real_path.empty() ? path : real_path, page, 0600, Durable::yes));
+    RANKTOP_LET(target, follow_own_links(path));
+    RANKTOP_TRY(replace_file(target, page, 0600, Durable::yes));
     return {};
 }
 

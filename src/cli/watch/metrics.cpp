@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/files.hpp"
+#include "base/own_file.hpp"
 #include "cli/output.hpp"
 
 namespace ranktop::cli {
@@ -10,13 +11,13 @@ namespace ranktop::cli {
 Result<MetricsFile> MetricsFile::open(const std::string& path) {
     MetricsFile file;
     if (path.empty()) return file;
-    file.path_ = path;
+    RANKTOP_LET(target, follow_own_links(path));
+    file.path_ = target;
     if (struct stat status{}; ::stat(path.c_str(), &status) == 0) {
         const auto old = S_ISREG(status.st_mode) ? read_file(path, 1 << 20) : fail("");
         if (!old || !(old->empty() || old->starts_with(metrics_start)))
             return fail("--metrics: " + path + " is there, and holds no metrics of ranktop's",
                         "name another file");
-        file.path_ = real_path_of_file(path);
     }
     auto written = file.write({});
     if (written) return file;

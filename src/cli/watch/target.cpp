@@ -7,10 +7,10 @@
 #include <fmt/core.h>
 
 #include "base/word_patterns.hpp"
+#include "cli/output.hpp"
 #include "launch/allocation.hpp"
 #include "node/procfs/process_dir.hpp"
 #include "node/procfs/relations.hpp"
-#include "cli/output.hpp"
 
 namespace ranktop::cli {
 namespace {

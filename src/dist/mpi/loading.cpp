@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -48,7 +49,10 @@ std::string parent_of(const std::string& path) {
 }
 
 void add_folders_of(const std::string& prefix, Paths& folders) {
-    if (!prefix.starts_with('/')) return;
+    // For a launcher in /tmp/mine, the guess is /tmp/lib, which anybody could make.
+    struct stat status{};
+    if (!prefix.starts_with('/') || ::stat(prefix.c_str(), &status) != 0 || (status.st_mode & S_IWOTH) != 0)
+        return;
     for (const auto* below : {"/lib/", "/lib64/", "/lib/release/"}) folders.push_back(prefix + below);
     for (const auto& name : list_folder(prefix + "/lib")) {
         if (name.ends_with("-linux-gnu")) folders.push_back(fmt::format("{}/lib/{}/", prefix, name));
@@ -72,6 +76,7 @@ Paths folders_for(const Environment& variables, const Position& position) {
     for (const auto* root : {"I_MPI_ROOT", "MPICH_DIR", "MPI_HOME", "MPI_ROOT", "CONDA_PREFIX"})
         add_folders_of(variables.text(root), folders);
     for (const auto folder : split_words(variables.get("PATH").value_or(""), ":")) {
+        if (!folder.starts_with('/')) continue;
         if (const auto launcher = real_path_of_file(std::string(folder) + "/mpiexec"); !launcher.empty()) {
             add_folders_of(parent_of(parent_of(launcher)), folders);
             break;

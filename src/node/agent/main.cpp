@@ -8,13 +8,13 @@
 #include <optional>
 #include <tuple>
 
+#include "base/errand.hpp"
 #include "base/fd.hpp"
 #include "node/agent/agent.hpp"
 #include "node/discover/this_host.hpp"
 #include "wire/codec.hpp"
-#include "wire/lines.hpp"
-#include "base/errand.hpp"
 #include "wire/dismissal.hpp"
+#include "wire/lines.hpp"
 
 namespace ranktop::agent {
 namespace {

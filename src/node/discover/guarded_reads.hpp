@@ -51,11 +51,14 @@ public:
         return answer;
     }
 
-    void wait(Duration patience = usual_patience) { crew_->run(0, Clock::now() + std::chrono::seconds(30), patience); }
+    void wait(Duration patience = usual_patience) {
+        crew_->run(0, Clock::now() + std::chrono::seconds(30), patience);
+    }
 
     /// Nothing if it blocks.
     template <typename Read>
-    static std::optional<std::invoke_result_t<Read>> one(const ReadGuard& guard, Read read, Duration patience = usual_patience) {
+    static std::optional<std::invoke_result_t<Read>> one(const ReadGuard& guard, Read read,
+                                                         Duration patience = usual_patience) {
         GuardedReads reads;
         const auto answer = reads.add(guard, std::move(read));
         reads.wait(patience);

@@ -23,8 +23,7 @@ void append(Hosts& hosts, const Hosts& more) {
 /// A regular file that a process was given, as we can open it. Empty for anything else, such as a pipe.
 std::string file_of(int pid, const std::string& name) {
     if (name.empty()) return {};
-    const auto path =
-        "/proc/" + std::to_string(pid) + (name.starts_with('/') ? "/root" : "/cwd/") + name;
+    const auto path = "/proc/" + std::to_string(pid) + (name.starts_with('/') ? "/root" : "/cwd/") + name;
     return real_path_of_file(path).empty() ? "" : path;
 }
 
@@ -32,7 +31,8 @@ std::string file_of(int pid, const std::string& name) {
 template <typename Read>
 auto read_files_of(const HostProcess& process, Read read) {
     constexpr std::chrono::seconds patience{1};
-    return GuardedReads::one(process.file_guard, std::move(read), patience).value_or(std::invoke_result_t<Read>{});
+    return GuardedReads::one(process.file_guard, std::move(read), patience)
+        .value_or(std::invoke_result_t<Read>{});
 }
 
 struct LaunchFiles {
@@ -61,8 +61,8 @@ void follow_variables(const HostProcess& process, Leads& leads) {
     append(leads.candidates, expand_hosts(process.environment.text("SLURM_JOB_NODELIST")).value_or(Hosts{}));
     if (launch::allocation_variable(process.environment).empty()) return;
     append(leads.candidates, read_files_of(process, [environment = process.environment] {
-        return launch::allocated_hosts(environment).value_or(Hosts{});
-    }));
+               return launch::allocated_hosts(environment).value_or(Hosts{});
+           }));
 }
 
 void follow_logins(const HostProcess& starter, Leads& leads) {
@@ -82,7 +82,8 @@ void follow_arguments(const HostProcess& launcher, Sighting& sighting) {
     sighting.leads.hosts.push_back(plan.rendezvous.host);
     append(sighting.leads.candidates, plan.hosts);
     if (plan.hostfile.empty() && plan.rankfile.empty()) return;
-    auto files = read_files_of(launcher, [pid = launcher.pid(), plan] { return read_launch_files(pid, plan); });
+    auto files =
+        read_files_of(launcher, [pid = launcher.pid(), plan] { return read_launch_files(pid, plan); });
     append(sighting.leads.candidates, files.hosts);
     if (files.rankfile.empty()) return;
     sighting.rankfile = std::move(files.rankfile);

@@ -47,6 +47,18 @@ bool has_checksum(const Bytes& file, std::uint32_t expected) {
     return sum == expected;
 }
 
+/// Beside a program in a shared folder, anybody could leave a file with its build id and other names.
+bool is_of_trusted_owner(const procfs::ProcessDir& process, const std::string& link,
+                         const std::string& program) {
+    const auto owner_of = [&](const std::string& path) {
+        struct stat status{};
+        return ::fstatat(process.descriptor(), path.c_str(), &status, 0) == 0 ? std::optional(status.st_uid)
+                                                                              : std::nullopt;
+    };
+    const auto owner = owner_of(link);
+    return owner && (owner == 0U || owner == owner_of(".") || owner == owner_of("root" + program));
+}
+
 /// Looks where gdb does, by build id and then by debug link, but only in the file system.
 std::optional<ElfImage> find_debug_file(const procfs::ProcessDir& process, const ElfImage& image,
                                         const std::string& path) {
@@ -70,7 +82,8 @@ std::optional<ElfImage> find_debug_file(const procfs::ProcessDir& process, const
         links.push_back(fmt::format("root/usr/lib/debug{}/{}", folder, name));
     }
     for (const auto& link : links) {
-        const auto file = link == "root" + path ? Bytes{} : file_at(process, link);
+        if (link == "root" + path || !is_of_trusted_owner(process, link, path)) continue;
+        const auto file = file_at(process, link);
         auto candidate = ElfImage::of_file(file);
         if (candidate && (id.empty() ? has_checksum(file, checksum) : candidate->build_id() == id))
             return candidate;

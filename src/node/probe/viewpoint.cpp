@@ -61,6 +61,8 @@ bool has_our_root(const procfs::ProcessDir& process) {
 
 std::string Viewpoint::find_on_path(const std::vector<std::string_view>& names) const {
     for (const auto entry : split(first_environment.get("PATH").value_or("/usr/bin:/bin"), ':')) {
+        // What is found may be run, and our current folder may be anybody's.
+        if (!is_rank && !entry.starts_with('/')) continue;
         for (const auto name : names) {
             auto path = path_from(path_from(folder, entry), name);
             if (::access(files.outer_path(path).c_str(), X_OK) == 0 && !files.try_list(path)) return path;

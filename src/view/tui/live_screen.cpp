@@ -1,4 +1,5 @@
 #include "view/tui/live_screen.hpp"
+
 #include "base/steady_wall_time.hpp"
 
 namespace ranktop::tui {
