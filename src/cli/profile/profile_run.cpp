@@ -20,10 +20,6 @@ std::int64_t microseconds_of(WallClock::time_point time) {
     return time.time_since_epoch() / 1us;
 }
 
-std::string name_ranks(const RankSet& ranks) {
-    return (ranks.size() == 1 ? "rank " : "ranks ") + rank_label(ranks, rank_list_width, ascii_glyphs);
-}
-
 std::vector<Error> unread_ranks(const Profile& profile) {
     std::map<std::pair<std::string, std::string>, RankSet> by_error;
     for (const auto& [number, rank] : profile.ranks) {
@@ -33,7 +29,8 @@ std::vector<Error> unread_ranks(const Profile& profile) {
     std::vector<Error> errors;
     errors.reserve(by_error.size());
     for (const auto& [error, ranks] : by_error)
-        errors.push_back({name_ranks(ranks) + ": " + error.first, error.second});
+        errors.push_back(
+            {ranks_text(ranks, rank_list_width, ascii_glyphs) + ": " + error.first, error.second});
     return errors;
 }
 
@@ -155,8 +152,9 @@ std::vector<Error> ProfileRun::problems() const {
         if (rank.own.taken > 0 && out_of_reach_.contains(number)) with_gaps.insert(number);
     }
     if (!with_gaps.empty())
-        problems.push_back({name_ranks(with_gaps) + ": out of reach for part of the time",
-                            "the shares are of the samples that arrived"});
+        problems.push_back(
+            {ranks_text(with_gaps, rank_list_width, ascii_glyphs) + ": out of reach for part of the time",
+             "the shares are of the samples that arrived"});
     std::ranges::move(unread_ranks(profile_), std::back_inserter(problems));
 
     const auto tally = profile_.tally();
