@@ -1,4 +1,4 @@
-"""The cluster of tests/lab/lab: login and three nodes, with real sshd, munge and Slurm."""
+"""The cluster of tests/lab/lab: login and three or more nodes, with real sshd, munge and Slurm."""
 
 import dataclasses
 import os
@@ -25,11 +25,13 @@ _PRIVATE_FOLDERS = ["tmp", "var/tmp", "dev/shm"]
 class Lab:
     """A running lab. Use it inside `borrowed()`, which puts it back as it was."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, nodes: int = len(NODES)) -> None:
         self.folder = folder
+        self.nodes = [f"node{number:02}" for number in range(1, nodes + 1)]
+        self.hosts = ["login", *self.nodes]
         self.cleanup = ExitStack()
         self._daemons: set[process_table.Entry] = set()
-        self.keep_daemons(*HOSTS)
+        self._daemons = self.processes(*self.hosts)
 
         # The checkout may be private, or hidden by the hosts' own /tmp.
         shutil.copytree(tools.TARGETS, folder / "targets", ignore=shutil.ignore_patterns("__pycache__"))
@@ -61,10 +63,10 @@ class Lab:
         command = self.on(host, "root").command("sh", "-ec", script)
         return subprocess.check_output(command, stdin=subprocess.DEVNULL, text=True, timeout=DEADLINE_SECONDS)
 
-    def processes(self, host: str, with_daemons: bool = False) -> set[process_table.Entry]:
-        """What runs on a host besides its daemons, with the pids that this machine sees."""
-        namespace = _pid_namespace(self._init_pid(host))
-        found = {entry for entry in process_table.everything() if _pid_namespace(entry.pid) == namespace}
+    def processes(self, *hosts: str, with_daemons: bool = False) -> set[process_table.Entry]:
+        """What runs on hosts besides their daemons, with the pids that this machine sees."""
+        namespaces = {_pid_namespace(self._init_pid(host)) for host in hosts}
+        found = {entry for entry in process_table.everything() if _pid_namespace(entry.pid) in namespaces}
         return {entry for entry in found if entry.alive() and (with_daemons or entry not in self._daemons)}
 
     def keep_daemons(self, *hosts: str) -> None:
@@ -72,9 +74,8 @@ class Lab:
         for host in hosts:
             init = self._init_pid(host)
             running = self.processes(host)
-            first_boot = any(entry.pid == init for entry in running)
-            restarted = {e for e in running if e.parent == init and e.name in ("sshd", "slurmctld")}
-            self._daemons |= running if first_boot else restarted | {e for e in running if e.name == "slurmscriptd"}
+            self._daemons |= {e for e in running if e.parent == init and e.name in ("sshd", "slurmctld")}
+            self._daemons |= {e for e in running if e.name == "slurmscriptd"}
 
     @contextmanager
     def borrowed(self) -> Iterator["Lab"]:
@@ -84,9 +85,8 @@ class Lab:
                 yield self
         finally:
             self._end_jobs()
-            for host in HOSTS:
-                while left := self.processes(host):
-                    process_table.kill_all(left)
+            while left := self.processes(*self.hosts):
+                process_table.kill_all(left)
             for path in self.loose_files() - self._pristine:
                 subprocess.run(["rm", "-rf", "--one-file-system", path], check=True)
 
@@ -98,15 +98,15 @@ class Lab:
             return
         self.as_root("login", f"scancel --quiet {' '.join(jobs)} || true")
         # Slurm would grant the tasks a grace period. Its step daemons must live to report their end.
-        for node in NODES:
-            process_table.kill_all(entry for entry in self.processes(node) if entry.name != "slurmstepd")
+        process_table.kill_all(entry for entry in self.processes(*self.nodes) if entry.name != "slurmstepd")
         wait_until(lambda: not queue(), "Slurm's queue to empty")
 
     def _init_pid(self, host: str) -> int:
         return int((self.folder / "pids" / host).read_text().split()[0])
 
     def loose_files(self) -> set[Path]:
-        private = [Path(f"/proc/{self._init_pid(host)}/root", f) for host in HOSTS for f in _PRIVATE_FOLDERS]
+        roots = [Path(f"/proc/{self._init_pid(host)}/root") for host in self.hosts]
+        private = [root / folder for root in roots for folder in _PRIVATE_FOLDERS]
         homes = [self.home(user) / below for user in USERS for below in (".", ".ssh")]
         return {path for folder in [*private, *homes] for path in folder.iterdir()}
 
@@ -119,7 +119,7 @@ def _pid_namespace(pid: int) -> str | None:
 
 
 @contextmanager
-def running_lab(accounting: bool = False, configure: str = "") -> Iterator[Lab]:
+def running_lab(accounting: bool = False, configure: str = "", nodes: int = len(NODES)) -> Iterator[Lab]:
     """Starts a lab in a folder of its own, so that several can run at once.
 
     `accounting` adds slurmdbd. `configure` is shell commands that change slurm.conf or gres.conf first.
@@ -131,10 +131,10 @@ def running_lab(accounting: bool = False, configure: str = "") -> Iterator[Lab]:
         require_program(program)
     folder = Path(f"/tmp/ranktop-lab-{secrets.token_hex(4)}")
     shared = str(tools.ENVIRONMENTS) if tools.ENVIRONMENTS.exists() else ""
-    environment = {**os.environ, "LAB_DIR": str(folder), "LAB_SHARE": shared}
+    environment = {**os.environ, "LAB_DIR": str(folder), "LAB_SHARE": shared, "LAB_NODES": str(nodes)}
     environment |= {"LAB_ACCOUNTING": "yes" if accounting else "", "LAB_CONFIGURE": configure}
     subprocess.run([_SCRIPT, "up"], env=environment, check=True, stdout=subprocess.DEVNULL)
     try:
-        yield Lab(folder)
+        yield Lab(folder, nodes)
     finally:
         subprocess.run([_SCRIPT, "down"], env=environment, check=True)
