@@ -11,6 +11,7 @@
 #include <tuple>
 
 #include "base/child_process.hpp"
+#include "base/file_limit.hpp"
 
 namespace ranktop::cli {
 namespace {
@@ -29,6 +30,7 @@ double seconds_of(timeval time) {
     std::signal(SIGPIPE, SIG_DFL);
     ::sigprocmask(SIG_SETMASK, &none, nullptr);
     if (reader != 0) ::prctl(PR_SET_PTRACER, reader, 0, 0, 0);
+    const UsersFileLimit limit;
     ::execvp(words[0], words);
     const int code = errno;
     std::ignore = ::write(failure_pipe.get(), &code, sizeof code);

@@ -1,5 +1,6 @@
 #include "node/agent/comm_service.hpp"
 
+#include "base/file_limit.hpp"
 #include "node/comm/comm_reader.hpp"
 #include "node/sample/crew.hpp"
 
@@ -21,7 +22,7 @@ public:
     Slot(ProcessId id, std::shared_ptr<comm::Libraries> libraries)
         : id_(id), libraries_(std::move(libraries)) {}
 
-    void read(std::uint64_t sequence) {
+    void read(std::uint64_t sequence, bool keeps_files) {
         const std::unique_lock reading(reading_, std::try_to_lock);
         if (!reading) return;
         if (!reader_) {
@@ -29,6 +30,7 @@ public:
                 reader_.emplace(std::move(*process), libraries_);
         }
         auto comm = reader_ ? reader_->read() : Comm{};
+        if (!keeps_files) reader_.reset();
         const std::scoped_lock lock(mutex_);
         sequence_ = sequence;
         if (comm == Comm{})
@@ -58,6 +60,7 @@ void CommService::serve(const Task& task, wire::Reply& reply) {
     if (!libraries_) libraries_ = std::make_shared<comm::Libraries>();
     const auto sequence = task.request.sequence;
     const auto crew = std::make_shared<sample::Crew>();
+    const auto lasting_readers = lasting_reader_budget();
     auto earlier = std::exchange(slots_, {});
     std::vector<std::pair<wire::RankSample*, Slot*>> reads;
     for (std::size_t i = 0; i < task.families.size(); ++i) {
@@ -67,7 +70,7 @@ void CommService::serve(const Task& task, wire::Reply& reply) {
         // What kept its stacks from being read would do the same here, and is reported already.
         const auto& error = reply.samples[i].process->error;
         if (error && (error->code == ETIMEDOUT || error->code == EPERM || error->code == EACCES)) continue;
-        crew->add([slot, sequence] { slot->read(sequence); });
+        crew->add([slot, sequence, keeps_files = i < lasting_readers] { slot->read(sequence, keeps_files); });
         reads.emplace_back(&reply.samples[i], slot.get());
     }
     crew->run(0, std::max(task.deadline, Clock::now() + least_time), patience);

@@ -151,7 +151,8 @@ HostProcess* ProcessTable::update(int pid, std::map<int, HostProcess>& previous)
     const bool unchanged = known && still_describes(known.mapped());
     auto& process = unchanged ? processes_.insert(std::move(known)).position->second : processes_[pid];
     process.stat = std::move(*stat);
-    if (file.get() <= max_kept_descriptor) process.stat_file_ = std::move(file);
+    if (file.get() <= std::min(max_kept_descriptor, procfs::descriptor_budget() / 2))
+        process.stat_file_ = std::move(file);
     return &process;
 }
 

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <atomic>
 #include <map>
+#include <set>
 
+#include "base/file_limit.hpp"
 #include "node/sample/crew.hpp"
 #include "node/sample/process_reader.hpp"
 
@@ -134,18 +136,35 @@ std::vector<Process> Sampler::sample(std::span<const ProcessId> targets, const S
                                      Deadline deadline) {
     auto& [caches, slots] = *implementation_;
     auto earlier = std::exchange(slots, {});
-    const auto round = std::make_shared<Round>(options, deadline);
-    for (const auto& id : targets) {
-        if (slots.contains(id)) continue;
-        auto& slot = slots[id] = std::move(earlier[id]);
-        if (!slot) slot = std::make_shared<Slot>(id, caches);
-        if (slot->busy)
-            round->read_status_only(id);
-        else
-            round->read(id, slot);
+    const auto read = [&](std::span<const ProcessId> batch) {
+        const auto round = std::make_shared<Round>(options, deadline);
+        std::set<ProcessId> seen;
+        for (const auto& id : batch) {
+            if (!seen.insert(id).second) continue;
+            auto& slot = slots[id];
+            if (!slot) slot = std::move(earlier[id]);
+            if (!slot) slot = std::make_shared<Slot>(id, caches);
+            if (slot->busy)
+                round->read_status_only(id);
+            else
+                round->read(id, slot);
+        }
+        auto processes = round->finish(batch);
+        for (std::size_t i = 0; i < batch.size(); ++i) slots[batch[i]]->note(processes[i]);
+        return processes;
+    };
+
+    const auto kept = std::min(targets.size(), lasting_reader_budget());
+    auto processes = read(targets.first(kept));
+    // The rest are read a few at a time, and afresh in each sample.
+    for (auto rest = targets.subspan(kept); !rest.empty();) {
+        const auto batch = rest.first(std::min(rest.size(), kept / 4 + 1));
+        rest = rest.subspan(batch.size());
+        std::ranges::move(read(batch), std::back_inserter(processes));
+        for (const auto& id : batch) {
+            if (slots.contains(id) && !slots[id]->busy) slots.erase(id);
+        }
     }
-    auto processes = round->finish(targets);
-    for (std::size_t i = 0; i < targets.size(); ++i) slots[targets[i]]->note(processes[i]);
     return processes;
 }
 
