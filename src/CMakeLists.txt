@@ -43,7 +43,7 @@ ranktop_layer(node/agent ranktop_node_discover ranktop_node_comm ranktop_node_us
               ranktop_node_profile ranktop_wire)
 
 ranktop_layer(slurm ranktop_wire ranktop_zstd)
-ranktop_layer(fleet ranktop_launch ranktop_slurm ranktop_wire)
+ranktop_layer(fleet ranktop_launch ranktop_slurm ranktop_wire ranktop_zstd)
 ranktop_layer(store ranktop_wire ranktop_zstd)
 ranktop_layer(analysis ranktop_model)
 
@@ -57,7 +57,17 @@ ranktop_layer(view/cluster ranktop_view_tui)
 
 add_subdirectory(dist)
 
-add_executable(ranktop-agent node/agent/main.cpp)
+file(GLOB_RECURSE agent_sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS
+     base/*pp model/*pp launch/*pp wire/*pp node/*pp)
+list(JOIN agent_sources "\n" lines)
+file(CONFIGURE OUTPUT agent_sources.txt CONTENT "${lines}\n")
+add_custom_command(OUTPUT stamp.cpp VERBATIM
+    COMMAND ${CMAKE_COMMAND} -DOUTPUT=stamp.cpp -DVERSION=${PROJECT_VERSION} -DLIST=agent_sources.txt
+            -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR} -P ${PROJECT_SOURCE_DIR}/cmake/stamp.cmake
+    DEPENDS ${agent_sources} ${CMAKE_CURRENT_BINARY_DIR}/agent_sources.txt ${PROJECT_SOURCE_DIR}/cmake/stamp.cmake)
+
+add_executable(ranktop-agent node/agent/main.cpp ${CMAKE_CURRENT_BINARY_DIR}/stamp.cpp)
+target_link_options(ranktop-agent PRIVATE LINKER:--undefined=ranktop_agent_stamp)
 target_link_libraries(ranktop-agent PRIVATE ranktop_node_agent ranktop_standalone)
 target_link_options(ranktop-agent PRIVATE $<$<CONFIG:Release>:-s>)
 set(agent_file ${CMAKE_CURRENT_BINARY_DIR}/ranktop-agent)

@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <spawn.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 #include <csignal>
 #include <thread>
 
+#include "base/file_limit.hpp"
 #include "base/text.hpp"
 
 namespace ranktop {
@@ -26,6 +28,13 @@ struct Pipe {
 Result<Pipe> make_pipe() {
     std::array<int, 2> ends{};
     if (::pipe2(ends.data(), O_CLOEXEC) != 0) return fail_errno("cannot make a pipe");
+    return Pipe{Fd(ends[0]), Fd(ends[1])};
+}
+
+Result<Pipe> make_socket_pair() {
+    std::array<int, 2> ends{};
+    if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+        return fail_errno("cannot make a socket");
     return Pipe{Fd(ends[0]), Fd(ends[1])};
 }
 
@@ -56,6 +65,8 @@ Result<int> spawn(const Command& command, std::array<int, 3> streams) {
     ::posix_spawnattr_setflags(&attributes,
                                POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 
+    std::optional<UsersFileLimit> limit;
+    if (command.is_users) limit.emplace();
     int pid = 0;
     const int code =
         ::posix_spawn(&pid, program->c_str(), &actions, &attributes, c_strings(command.words).data(),
@@ -81,16 +92,18 @@ Read read_some(const Fd& source, const std::function<void(std::string_view)>& ha
 
 Result<std::unique_ptr<ChildProcess>> ChildProcess::start(EventLoop& loop, const Command& command,
                                                           Handlers handlers) {
-    RANKTOP_LET(input, make_pipe());
-    RANKTOP_LET(output, make_pipe());
+    RANKTOP_LET(input, command.one_socket ? Result<Pipe>() : make_pipe());
+    RANKTOP_LET(output, command.one_socket ? make_socket_pair() : make_pipe());
     RANKTOP_LET(errors, make_pipe());
-    RANKTOP_LET(pid, spawn(command, {input.read.get(), output.write.get(), errors.write.get()}));
+    const auto& childs_input = command.one_socket ? output.write : input.read;
+    RANKTOP_LET(pid, spawn(command, {childs_input.get(), output.write.get(), errors.write.get()}));
 
     std::unique_ptr<ChildProcess> child(new ChildProcess(loop, std::move(handlers)));
     child->pid_ = pid;
-    child->input_ = non_blocking(std::move(input.write));
+    if (!command.one_socket) child->input_ = non_blocking(std::move(input.write));
     child->output_ = non_blocking(std::move(output.read));
     child->errors_ = non_blocking(std::move(errors.read));
+    child->input_end_ = (command.one_socket ? child->output_ : child->input_).get();
     child->output_watch_ =
         loop.when_readable(child->output_.get(), [self = child.get()] { self->read_output(); });
     child->errors_watch_ =
@@ -107,17 +120,23 @@ ChildProcess::~ChildProcess() {
 }
 
 void ChildProcess::send(std::shared_ptr<const std::string> bytes) {
-    if (!input_) return;
+    if (input_end_ < 0) return;
     unsent_.push_back(std::move(bytes));
     if (unsent_.size() > 1) return;
     write_input();
-    if (!unsent_.empty()) input_watch_ = loop_.when_writable(input_.get(), [this] { write_input(); });
+    if (!unsent_.empty()) input_watch_ = loop_.when_writable(input_end_, [this] { write_input(); });
 }
 
 void ChildProcess::close_input() {
     input_watch_.cancel();
+    if (std::exchange(input_end_, -1) == output_.get()) ::shutdown(output_.get(), SHUT_WR);
     input_.close();
     unsent_.clear();
+}
+
+void ChildProcess::close_errors() {
+    errors_watch_.cancel();
+    errors_.close();
 }
 
 void ChildProcess::terminate() {
@@ -139,7 +158,7 @@ void ChildProcess::wait(Deadline deadline) {
 void ChildProcess::write_input() {
     while (!unsent_.empty()) {
         const auto rest = std::string_view(*unsent_.front()).substr(sent_of_first_);
-        const ssize_t count = ::write(input_.get(), rest.data(), rest.size());
+        const ssize_t count = ::write(input_end_, rest.data(), rest.size());
         if (count < 0) {
             if (errno != EAGAIN && errno != EINTR) close_input();
             return;

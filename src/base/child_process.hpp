@@ -16,7 +16,9 @@ namespace ranktop {
 struct Command {
     std::vector<std::string> words;
     Environment environment = Environment::of_this_process();
-    std::string program;  ///< The file to run, where that is not what PATH gives for the first word.
+    std::string program;      ///< The file to run, where that is not what PATH gives for the first word.
+    bool is_users = false;    ///< Whether the user wrote it. It then gets the user's limit on open files.
+    bool one_socket = false;  ///< Whether input and output share a socket, which saves us a descriptor.
 };
 
 /// A child on pipes, driven by the event loop. It has a session of its own, so it can neither prompt on our
@@ -45,6 +47,11 @@ public:
     void close_input();
     void terminate();
 
+    /// Frees the descriptor of its standard error, to which it can then no longer write.
+    void close_errors();
+    /// How many we hold for it.
+    [[nodiscard]] int descriptors() const { return (input_ ? 1 : 0) + 1 + (errors_ ? 1 : 0); }
+
     /// Blocks, without the loop, until the child has exited or the deadline has passed. Output is dropped.
     void wait(Deadline deadline);
 
@@ -62,6 +69,8 @@ private:
     int pid_ = 0;
     std::optional<int> status_;
     Fd input_, output_, errors_;
+    int input_end_ =
+        -1;  ///< Where input is written: `input_`, or a socket in `output_`. Negative once closed.
     std::deque<std::shared_ptr<const std::string>> unsent_;
     std::size_t sent_of_first_ = 0;
     EventLoop::Watch input_watch_, output_watch_, errors_watch_;

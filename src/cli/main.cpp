@@ -4,8 +4,10 @@
 #include <csignal>
 #include <vector>
 
+#include "cli/embedded.hpp"
 #include "cli/flags/command_line.hpp"
 #include "cli/output.hpp"
+#include "fleet/agent_image.hpp"
 
 namespace ranktop::cli {
 namespace {
@@ -30,6 +32,10 @@ int exit_code_of(const Result<int>& outcome) {
 }
 
 Result<int> run(std::span<const char* const> words) {
+    if (words.size() == 3 && words[1] == fleet::be_agent_flag) {
+        fleet::become_agent({.bytes = agent_image()}, words[2]);
+        return exit_failed;
+    }
     RANKTOP_LET(invocation, parse_command_line(words));
     const auto& [verb, options] = invocation;
     if (verb == nullptr) return exit_done;

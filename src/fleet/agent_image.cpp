@@ -1,9 +1,12 @@
 #include "fleet/agent_image.hpp"
 
 #include <sys/mman.h>
-#include <sys/utsname.h>
+#include <unistd.h>
+#include <zstd.h>
 
+#include <algorithm>
 #include <array>
+#include <tuple>
 
 #include <fmt/core.h>
 
@@ -13,28 +16,7 @@
 namespace ranktop::fleet {
 namespace {
 
-// The file is unlinked before it is filled, and used only through its descriptor: nobody else can swap it,
-// and nothing stays if we are killed. Room is taken with zeros first, because standard input can be read only
-// once. The braces make sh read the whole script before it runs any, so that it does not take the agent for
-// more script.
-constexpr std::string_view script_template = R"sh({{
-PATH=$PATH:/usr/bin:/bin; umask 077; export {marker}=1
-say() {{ printf '\n{mark}!%s\n' "$*"; }}
-say here "${{1:-$SLURMD_NODENAME}}"
-machine=$(uname -m); [ "$machine" = {machine} ] || {{ say arch "$machine"; exit 0; }}
-f=/proc/self/fd/7
-for d in /dev/shm "$XDG_RUNTIME_DIR" "$TMPDIR" /tmp /var/tmp "$HOME" .; do
-  [ -d "$d" ] && t=$(mktemp "$d/.ranktop.XXXXXXXX" 2>/dev/null) || continue
-  exec 7<"$t"; rm -f "$t"
-  {{ [ -O $f ] && chmod 700 $f && [ -x $f ] && head -c {size} /dev/zero >$f; }} 2>/dev/null || continue
-  say send
-  head -c {size} 1<>$f
-  [ "$(cksum <$f)" = "{sum} {size}" ] || {{ say damaged; exit 0; }}
-  exec $f
-done
-say no-room; exit 0
-}}
-)sh";
+constexpr const char* agent_name = "ranktop-agent";
 
 constexpr auto checksum_table = [] {
     std::array<std::uint32_t, 256> table{};
@@ -46,34 +28,70 @@ constexpr auto checksum_table = [] {
     return table;
 }();
 
+Result<Fd> copy_to_memory(std::string_view bytes) {
+    Fd file(::memfd_create(agent_name, MFD_CLOEXEC));
+    if (!file) return fail_errno("memfd_create");
+    RANKTOP_TRY(write_all(file.get(), bytes));
+    return file;
+}
+
+/// With a checksum, which `zstd -d` verifies. Empty on failure, which the script takes for damage.
+std::string compressed(std::string_view bytes) {
+    const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
+    if (!context) return {};
+    ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
+    std::string packed(ZSTD_compressBound(bytes.size()), '\0');
+    const auto size = ZSTD_compress2(context.get(), packed.data(), packed.size(), bytes.data(), bytes.size());
+    packed.resize(ZSTD_isError(size) != 0 ? 0 : size);
+    return packed;
+}
+
 }  // namespace
+
+AgentImage::AgentImage(AgentFile own, std::vector<AgentFile> others) : agents_(std::move(others)) {
+    // Of two for one processor, the last to be named counts.
+    std::ranges::reverse(agents_);
+    agents_.push_back(std::move(own));
+}
 
 Result<Command> AgentImage::command_here() {
     if (!in_memory_) {
-        Fd file(::memfd_create("ranktop-agent", MFD_CLOEXEC));
-        if (!file) return fail_errno("memfd_create");
-        RANKTOP_TRY(write_all(file.get(), bytes_));
+        RANKTOP_LET(file, copy_to_memory(agents_.back().bytes));
         in_memory_ = std::move(file);
     }
-    Command command{.words = {"ranktop-agent"}, .program = fmt::format("/proc/self/fd/{}", in_memory_.get())};
+    Command command{.words = {agent_name}, .program = fmt::format("/proc/self/fd/{}", in_memory_.get())};
     command.environment.set(own_process_variable, "1");
     return command;
 }
 
-const std::string& AgentImage::script() {
-    if (!script_.empty()) return script_;
-    utsname system{};
-    ::uname(&system);
-    script_ =
-        fmt::format(fmt::runtime(script_template), fmt::arg("marker", own_process_variable),
-                    fmt::arg("mark", wire::line_mark), fmt::arg("machine", std::string_view(system.machine)),
-                    fmt::arg("size", bytes_.size()), fmt::arg("sum", posix_checksum(bytes_)));
-    return script_;
+std::shared_ptr<const std::string> AgentImage::script(Delivery delivery) {
+    auto& script = scripts_[delivery];
+    if (!script) script = std::make_shared<const std::string>(start_script(agents_, delivery));
+    return script;
 }
 
-std::shared_ptr<const std::string> AgentImage::payload() {
-    if (!payload_) payload_ = std::make_shared<const std::string>(bytes_);
-    return payload_;
+std::shared_ptr<const std::string> AgentImage::parcel(std::string_view form) {
+    if (const auto known = parcels_.find(form); known != parcels_.end()) return known->second;
+    const bool is_packed = form.ends_with(".zst");
+    const auto agent =
+        std::ranges::find(agents_, form.substr(0, form.size() - (is_packed ? 4 : 0)), &AgentFile::machine);
+    if (agent == agents_.end()) return nullptr;
+    const auto body = is_packed ? compressed(agent->bytes) : std::string(agent->bytes);
+    // The last line end keeps the next request whole for agents that have listened to all this.
+    auto parcel = std::make_shared<const std::string>(
+        fmt::format("{}= {} {} {}\n{}\n", wire::line_mark, form, body.size(),
+                    is_packed ? 0 : posix_checksum(body), body));
+    parcels_.emplace(form, parcel);
+    return parcel;
+}
+
+void become_agent(const AgentFile& agent, std::string_view stamp) {
+    if (stamp == agent.stamp()) {
+        const std::vector<std::string> words{agent_name};
+        if (const auto file = copy_to_memory(agent.bytes))
+            ::fexecve(file->get(), c_strings(words).data(), environ);
+    }
+    std::ignore = write_all(STDOUT_FILENO, fmt::format("\n{}!unshared\n", wire::line_mark));
 }
 
 std::uint32_t posix_checksum(std::string_view bytes) {

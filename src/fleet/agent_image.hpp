@@ -1,36 +1,43 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/child_process.hpp"
+#include "fleet/agent_file.hpp"
+#include "fleet/start_script.hpp"
 
 namespace ranktop::fleet {
 
-/// The agent's executable, which the viewer carries inside its own.
+/// The agent's executables, in the forms in which they get to hosts.
 class AgentImage {
 public:
-    explicit AgentImage(std::string_view bytes) : bytes_(bytes) {}
+    /// `own` is the one that the viewer carries. On other hosts, `others` come before it.
+    AgentImage(AgentFile own, std::vector<AgentFile> others);
 
     /// Runs it on this host, from memory. Some systems forbid that.
     Result<Command> command_here();
 
-    /// A script for any POSIX sh that takes the agent from its standard input and becomes it. It leaves no
-    /// file behind. Its notices are `here NODE` at the start, `send` when it wants the agent, and one of
-    /// `arch MACHINE`, `no-room` and `damaged` when it gives up.
-    const std::string& script();
+    /// See `start_script`.
+    std::shared_ptr<const std::string> script(Delivery delivery);
 
-    /// What the script takes.
-    std::shared_ptr<const std::string> payload();
+    /// What the script takes after its notice `send FORM`. Null if there is no such form.
+    std::shared_ptr<const std::string> parcel(std::string_view form);
 
 private:
-    std::string_view bytes_;
+    std::vector<AgentFile> agents_;  ///< Our own is the last.
     Fd in_memory_;
-    std::string script_;
-    std::shared_ptr<const std::string> payload_;
+    std::map<Delivery, std::shared_ptr<const std::string>> scripts_;
+    std::map<std::string, std::shared_ptr<const std::string>, std::less<>> parcels_;
 };
+
+/// Replaces this process with the agent, from memory, so that it depends on no mount from then on. If that
+/// fails, or the agent's stamp is another, it gives the notice `unshared` and returns.
+void become_agent(const AgentFile& agent, std::string_view stamp);
 
 /// The sum that POSIX `cksum` prints.
 std::uint32_t posix_checksum(std::string_view bytes);

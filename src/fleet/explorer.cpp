@@ -15,10 +15,14 @@ constexpr auto allocation_lifetime = 30s;
 
 std::vector<std::string> collect(const FoundJob& job, std::vector<std::string> Leads::* kind) {
     std::vector<std::string> names;
-    std::set<std::string_view> seen;
+    std::set<std::string_view> seen_leads;
+    std::set<std::string> seen;
     for (const auto& part : job.parts) {
-        for (const auto& name : part.sighting.leads.*kind) {
-            if (is_host_name(name) && seen.insert(name).second) names.push_back(name);
+        for (const auto& lead : part.sighting.leads.*kind) {
+            if (names.size() >= max_hosts || !seen_leads.insert(lead).second) continue;
+            for (auto& name : expand_hosts(lead).value_or(std::vector<std::string>{})) {
+                if (seen.insert(name).second) names.push_back(std::move(name));
+            }
         }
     }
     return names;

@@ -3,6 +3,7 @@
 #include <sys/utsname.h>
 
 #include <algorithm>
+#include <set>
 
 #include "model/host_list.hpp"
 
@@ -20,31 +21,20 @@ bool may_connect(const Host& host) {
     return Clock::now() >= host.pace.next_try();
 }
 
-/// A host that is only slow gets longer at each try.
-Duration patience_with(const Host& host, Duration timeout) {
-    return timeout * std::min(host.failures + 1, 6);
-}
-
-bool is_live(const Host* host) {
-    return host->status == Status::connecting || host->status == Status::ready;
-}
-
 }  // namespace
 
 Fleet::Fleet(EventLoop& loop, FleetOptions options)
-    : loop_(loop), options_(std::move(options)), image_(options_.agent_image) {
-    raise_open_file_limit();
+    : loop_(loop),
+      options_(std::move(options)),
+      connector_(loop, options_,
+                 {.on_greeting = [this](Host& host) { greet(host); },
+                  .on_reply = [this](const Host& host, const wire::Reply& reply) { take_reply(host, reply); },
+                  .on_failure = [this] { maintain_soon(); }}) {
     utsname system{};
     ::uname(&system);
     Host& here = add(system.nodename);
     here.route = Route::local;
     connect(here);
-}
-
-Fleet::~Fleet() {
-    for (const auto& link : links_) link->close();
-    const auto deadline = Clock::now() + 500ms;
-    for (const auto& link : links_) link->wait(deadline);
 }
 
 const Host* Fleet::find(const std::string& name) const {
@@ -64,6 +54,8 @@ Host& Fleet::add(const std::string& name) {
     Host& host = hosts_.emplace_back();
     host.name = name;
     host.route = options_.rsh.empty() ? Route::ssh : Route::rsh;
+    // ClusterShell has its own meanings for a user's name and for the colons of an address.
+    if (options_.clush && !name.contains('@') && !name.contains(':')) host.route = Route::clush;
     by_name_.emplace(short_host_name(name), &host);
     by_name_.emplace(name, &host);
     return host;
@@ -83,67 +75,27 @@ std::vector<const Host*> Fleet::reach(const slurm::Allocation& allocation) {
         reached.push_back(&host);
         if (!may_connect(host)) continue;
         // A suspended job cannot start a step.
-        if (host.route == Route::local || host.route == Route::rsh || allocation.state != "RUNNING") {
+        if ((host.route != Route::ssh && host.route != Route::srun) || allocation.state != "RUNNING") {
             connect(host);
         } else {
             host.name = node;
             by_srun.push_back(&host);
         }
     }
-    if (!by_srun.empty())
-        connect_by_srun(allocation.is_heterogeneous() ? allocation.label : allocation.id, by_srun);
+    if (!by_srun.empty()) {
+        connector_.connect_by_srun(allocation.is_heterogeneous() ? allocation.label : allocation.id, by_srun);
+        maintain_soon();
+    }
     return reached;
 }
 
 void Fleet::connect(Host& host) {
-    if (host.route == Route::srun) host.route = Route::ssh;
-    if (host.route == Route::local && options_.privilege == Privilege::user) {
-        const auto command = image_.command_here();
-        if (command && open_link({&host}, *command, Link::Start::agent)) return;
-    }
-    const auto command = host.route == Route::local ? local_shell_command(options_.privilege)
-                         : host.route == Route::rsh
-                             ? rsh_command(options_.rsh, host.name, options_.privilege)
-                             : ssh_command(host.name, options_.timeout, options_.privilege);
-    if (const auto opened = open_link({&host}, command, Link::Start::script_on_input); !opened) {
-        host.fail({opened.error().cause, host.route == Route::local
-                                             ? "install it"
-                                             : "install it, or give another way in with --rsh"});
-    }
+    connector_.connect(host);
+    maintain_soon();
 }
 
-void Fleet::connect_by_srun(const std::string& job, const std::vector<Host*>& hosts) {
-    std::vector<std::string> nodes;
-    for (auto* host : hosts) {
-        host->route = Route::srun;
-        host->allocation = job;
-        nodes.push_back(host->name);
-    }
-    if (open_link(hosts, srun_command(job, nodes, image_.script(), options_.timeout, options_.privilege),
-                  Link::Start::script_as_tasks))
-        return;
-    for (auto* host : hosts) connect(*host);
-}
-
-Result<> Fleet::open_link(const std::vector<Host*>& hosts, const Command& command, Link::Start how) {
-    // A host that is tried again may still be listed by the link that failed it.
-    for (auto* host : hosts) {
-        if (host->status == Status::unused) continue;
-        for (const auto& link : links_) link->drop(*host);
-    }
-    auto link =
-        std::make_unique<Link>(loop_, image_, hosts,
-                               Link::Handlers{[this](Link& greeted, Host& host) { greet(greeted, host); },
-                                              [this](const Host& host, const wire::Reply& reply) {
-                                                  add_sources(reply);
-                                                  if (listener_) listener_(host, reply);
-                                              }});
-    RANKTOP_TRY(link->start(command, how));
-    links_.push_back(std::move(link));
-    return {};
-}
-
-void Fleet::greet(Link& link, Host& host) {
+void Fleet::greet(Host& host) {
+    maintain_soon();
     Host*& first = by_machine_[host.identity->machine];
     // The local agent greets first unless the host is very slow, and then it is the one to keep.
     if (first != nullptr && first != &host && first->status == Status::ready && host.route != Route::local) {
@@ -157,12 +109,12 @@ void Fleet::greet(Link& link, Host& host) {
         first->status = Status::unused;
     }
     first = &host;
-    // Under srun every request goes to all, so the hosts that greet together are asked together, by
-    // `maintain`.
-    if (std::ranges::none_of(link.hosts(),
-                             [](const Host* other) { return other->status == Status::connecting; })) {
-        send_request(link);
-    }
+}
+
+void Fleet::take_reply(const Host& host, const wire::Reply& reply) {
+    add_sources(reply);
+    if (reply.sequence != sequence_) maintain_soon();
+    if (listener_) listener_(host, reply);
 }
 
 void Fleet::add_sources(const wire::Reply& reply) {
@@ -175,12 +127,14 @@ void Fleet::add_sources(const wire::Reply& reply) {
 }
 
 void Fleet::release(const std::function<bool(const Host&)>& needed) {
-    for (const auto& link : links_) {
-        if (std::ranges::any_of(link->hosts(), [&](const Host* host) { return needed(*host); })) continue;
-        for (auto* host : link->hosts()) {
-            host->status = Status::unused;
-            host->owing_since.reset();
-        }
+    std::set<const Link*> kept;
+    for (const auto& host : hosts_) {
+        if (host.link != nullptr && needed(host)) kept.insert(host.link);
+    }
+    for (auto& host : hosts_) {
+        if (host.link == nullptr ? !host.is_live() || needed(host) : kept.contains(host.link)) continue;
+        host.status = Status::unused;
+        host.owing_since.reset();
     }
 }
 
@@ -190,7 +144,7 @@ std::uint64_t Fleet::ask(wire::Request request, std::function<bool(const Host&)>
     request_ = std::make_shared<const std::string>(wire::to_lines(wire::encode(request)));
     wanted_ = std::move(wanted);
     asked_at_ = Clock::now();
-    for (const auto& link : links_) send_request(*link);
+    for (const auto& link : connector_.links()) send_request(*link);
     return sequence_;
 }
 
@@ -202,41 +156,47 @@ void Fleet::send_request(Link& link) {
 
 bool Fleet::wait(Deadline deadline) {
     const auto is_awaited = [&](const Host& host) {
-        const bool was_late = sequence_ > 1 && host.owing_since < asked_at_;
-        return is_live(&host) && host.owing_since && !was_late && host.failures == 0;
+        const bool was_late =
+            sequence_ > 1 && (host.owing_since < asked_at_ ||
+                              (host.status == Status::connecting && host.queued_at < asked_at_));
+        return host.is_live() && host.owing_since && !was_late && host.failures == 0;
     };
+    // This is asked after every read, so it goes on from the host at which it stopped.
+    std::size_t next = 0;
+    const auto awaits_one = [&] {
+        while (next < hosts_.size() && !is_awaited(hosts_[next])) ++next;
+        return next < hosts_.size();
+    };
+    maintain();
     return loop_.run_until(
         [&] {
+            if (awaits_one()) return false;
             maintain();
-            return std::ranges::none_of(hosts_, is_awaited);
+            next = 0;
+            return !awaits_one();
         },
         deadline);
 }
 
+// It visits every host, so the more there are, the more events share one.
+void Fleet::maintain_soon() {
+    if (std::exchange(is_maintenance_due_, true)) return;
+    maintenance_ = loop_.at(maintained_at_ + hosts_.size() * 4us, [this] { maintain(); });
+}
+
 void Fleet::maintain() {
+    for (const auto& link : connector_.links()) give_up_on_silent(*link);
+    const bool some_connect = connector_.maintain();
     const auto now = Clock::now();
-    // By index, as a rescue adds links.
-    for (std::size_t i = 0; i < links_.size(); ++i) {  // NOLINT(modernize-loop-convert)
-        Link& link = *links_[i];
-        if (!link.hosts().empty() && link.hosts().front()->route == Route::srun && !link.ever_greeted())
-            rescue_srun(link);
-        give_up_on_silent(link);
-        bool all_greeted = true;
-        for (auto* host : link.hosts()) {
-            if (host->status != Status::connecting) continue;
-            all_greeted = false;
-            const auto waited = now - *host->owing_since;
-            if (waited > patience_with(*host, options_.timeout))
-                host->fail(explain_silence(host->route, waited));
-        }
-        if (all_greeted || now > link.last_progress() + 200ms) send_request(link);
+    for (const auto& link : connector_.links()) {
+        // Under srun and clush every request goes to all, so hosts that greet together are asked together.
+        const auto is_connecting = [](const Host* host) { return host->status == Status::connecting; };
+        if (now >= link->last_asked() + 100ms || std::ranges::none_of(link->hosts(), is_connecting))
+            send_request(*link);
     }
-    std::erase_if(links_, [](const std::unique_ptr<Link>& link) {
-        if (std::ranges::any_of(link->hosts(), is_live)) return false;
-        link->close();
-        link->wait(Clock::now() + 20ms);
-        return true;
-    });
+    maintained_at_ = now;
+    is_maintenance_due_ = false;
+    maintenance_ = some_connect ? loop_.at(now + 50ms, [this] { maintain(); }) : EventLoop::Watch();
 }
 
 // A connection can stay open for ever to an agent that is stuck or a host that has rebooted, and TCP takes
@@ -245,30 +205,10 @@ void Fleet::give_up_on_silent(Link& link) {
     for (auto* host : link.hosts()) {
         if (host->status != Status::ready || !host->owing_since || sequence_ < host->asked + 3) continue;
         const auto waited = Clock::now() - *host->owing_since;
-        if (waited < 3 * patience_with(*host, options_.timeout)) continue;
+        if (waited < 3 * connector_.patience_with(*host)) continue;
         link.dismiss(*host);
         host->fail(explain_silence(host->route, waited));
     }
-}
-
-// srun forwards no input until every node has connected, so one dead node would keep the agent from all. The
-// step is started again without the nodes that stay silent, and those are tried by ssh, as all are if srun
-// fails outright.
-void Fleet::rescue_srun(Link& link) {
-    std::vector<Host*> alive;
-    std::vector<Host*> silent;
-    for (auto* host : link.hosts()) (link.has_heard_from(*host) ? alive : silent).push_back(host);
-    const bool failed = std::ranges::none_of(link.hosts(), is_live);
-    const auto patience = alive.empty() ? options_.timeout / 2 : std::min<Duration>(options_.timeout / 5, 5s);
-    if (silent.empty() || (!failed && Clock::now() < link.last_progress() + patience)) return;
-
-    for (auto* host : silent) {
-        if (host->status == Status::failed) host->srun_failure = host->failure->cause;
-        host->pardon();
-        connect(*host);
-    }
-    for (auto* host : alive) host->pardon();
-    if (!alive.empty()) connect_by_srun(alive.front()->allocation, alive);
 }
 
 }  // namespace ranktop::fleet

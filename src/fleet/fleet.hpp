@@ -7,17 +7,10 @@
 #include <unordered_map>
 #include <vector>
 
-#include "fleet/link.hpp"
+#include "fleet/connector.hpp"
 #include "slurm/queries.hpp"
 
 namespace ranktop::fleet {
-
-struct FleetOptions {
-    std::string_view agent_image;
-    std::vector<std::string> rsh;  ///< Takes the place of both ssh and srun.
-    Duration timeout;              ///< How long a host may take to start its agent, or to answer.
-    Privilege privilege = Privilege::user;
-};
 
 /// One lasting agent per host. Nothing here blocks but `wait` and the destructor.
 class Fleet {
@@ -25,7 +18,6 @@ public:
     Fleet(EventLoop& loop, FleetOptions options);
     Fleet(const Fleet&) = delete;
     Fleet& operator=(const Fleet&) = delete;
-    ~Fleet();
 
     [[nodiscard]] EventLoop& loop() const { return loop_; }
     [[nodiscard]] Duration timeout() const { return options_.timeout; }
@@ -52,6 +44,10 @@ public:
     /// it was made. False at the deadline.
     bool wait(Deadline deadline);
 
+    /// When the last host that had to wait for others got its first turn. A time limit for reaching hosts
+    /// should count from then.
+    [[nodiscard]] Clock::time_point last_turn() const { return connector_.last_turn(); }
+
     /// Hands over every reply as it comes, even one that is late for its look. An empty function withdraws
     /// it.
     void listen(std::function<void(const Host&, const wire::Reply&)> listener) {
@@ -61,29 +57,31 @@ public:
 private:
     Host& add(const std::string& name);
     void connect(Host& host);
-    void connect_by_srun(const std::string& job, const std::vector<Host*>& hosts);
-    Result<> open_link(const std::vector<Host*>& hosts, const Command& command, Link::Start how);
-    void greet(Link& link, Host& host);
+    void greet(Host& host);
+    void take_reply(const Host& host, const wire::Reply& reply);
     void add_sources(const wire::Reply& reply);
     void send_request(Link& link);
+    void maintain_soon();
     void maintain();
     void give_up_on_silent(Link& link);
-    void rescue_srun(Link& link);
 
     EventLoop& loop_;
     FleetOptions options_;
-    AgentImage image_;
     std::deque<Host> hosts_;  ///< This host first. None is ever removed.
     std::unordered_map<std::string, Host*> by_name_;
     std::unordered_map<std::string, Host*> by_machine_;
     std::shared_ptr<SourceLines> sources_ = std::make_shared<SourceLines>();
-    std::deque<std::unique_ptr<Link>> links_;
     std::function<void(const Host&, const wire::Reply&)> listener_;
 
     std::uint64_t sequence_ = 0;
     std::shared_ptr<const std::string> request_;
     std::function<bool(const Host&)> wanted_;
     Clock::time_point asked_at_;
+
+    Connector connector_;
+    Clock::time_point maintained_at_;
+    bool is_maintenance_due_ = false;
+    EventLoop::Watch maintenance_;
 };
 
 }  // namespace ranktop::fleet

@@ -23,9 +23,21 @@ const wire::Reply* Host::reply() const {
 
 std::optional<Error> Host::trouble() const {
     if (!failure && !owing_since) return std::nullopt;
+    if (!failure && stage == Stage::queued)
+        return Error{"its turn to log in has not come yet", "raise --fanout"};
     auto error = failure ? *failure : explain_silence(route, Clock::now() - *owing_since);
     if (route == Route::ssh && !srun_failure.empty()) error.cause = srun_failure + "; by ssh, " + error.cause;
     return error;
+}
+
+void Host::begin_attempt() {
+    status = Status::connecting;
+    stage = Stage::queued;
+    queued_at = Clock::now();
+    link = nullptr;
+    replies = std::make_unique<wire::ReplyDecoder>();
+    asked = 0;
+    if (!owing_since) owing_since = Clock::now();
 }
 
 void Host::fail(Error error) {

@@ -6,19 +6,28 @@
 
 #include "fleet/retry_pace.hpp"
 #include "fleet/routes.hpp"
+#include "fleet/start_script.hpp"
 #include "model/host_identity.hpp"
 #include "wire/codec.hpp"
 
 namespace ranktop::fleet {
 
+class Link;
+
 /// What the viewer knows of one host and its agent.
 struct Host {
     enum class Status { unused, connecting, ready, failed };
+    /// How far its last attempt has got.
+    enum class Stage { queued, called, in_shell, at_shared_file, receiving, greeted };
 
     std::string name;  ///< As it was given to us.
     Route route = Route::ssh;
     std::string allocation;  ///< The Slurm job through which it is, or was first to be, reached.
     Status status = Status::unused;
+    Stage stage = Stage::queued;
+    Delivery delivery = Delivery::shared_or_sent;
+    Clock::time_point queued_at;
+    const Link* link = nullptr;  ///< The one that serves that attempt.
     std::optional<HostIdentity> identity;
     Host* same_as = nullptr;  ///< Set once it turns out to be a host that we have under another name.
 
@@ -46,6 +55,10 @@ struct Host {
     /// Why it has given us nothing, if it has failed or still owes an answer.
     [[nodiscard]] std::optional<Error> trouble() const;
 
+    [[nodiscard]] bool is_live() const { return status == Status::connecting || status == Status::ready; }
+
+    /// Makes it `connecting`, and parts it from its link.
+    void begin_attempt();
     void fail(Error error);
     /// Takes back the last failure, as another route is about to be tried at once.
     void pardon();

@@ -37,6 +37,7 @@ private:
     [[nodiscard]] bool is_chosen(const FoundJob& job) const;
     [[nodiscard]] bool has_chosen_pid(const FoundJob& job) const;
     void explore();
+    [[nodiscard]] Deadline deadline() const;
     [[nodiscard]] Error why_none() const;
 
     Explorer& explorer_;
@@ -51,6 +52,7 @@ private:
     std::string waiting_job_;
     bool asked_slurm_ = false;
     std::uint64_t sequence_ = 0;
+    Clock::time_point began_ = Clock::now();
 };
 
 Result<SearchResult> Search::run() {
@@ -235,11 +237,20 @@ void Search::explore() {
         return (exact && jobs.size() == 1 && jobs.front().is_located()) ||
                Clock::now() >= options_.settle_for_one;
     };
-    result_.jobs = explorer_.explore([this] { return gather(); }, enough, options_.deadline);
+    for (Deadline until; Clock::now() >= until && until < deadline();) {
+        until = deadline();
+        result_.jobs = explorer_.explore([this] { return gather(); }, enough, until);
+        if (enough(result_.jobs)) break;
+    }
     std::erase_if(result_.jobs, std::not_fn(is_named));
     std::erase_if(result_.jobs, [&](const FoundJob& job) {
         return std::ranges::count(result_.unvisited, job.slurm_allocation(), &slurm::Allocation::id) > 0;
     });
+}
+
+/// It moves on by the time for which hosts have waited for their turn.
+Deadline Search::deadline() const {
+    return options_.deadline + std::max(fleet_.last_turn() - began_, Duration{});
 }
 
 Error Search::why_none() const {

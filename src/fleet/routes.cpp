@@ -23,8 +23,6 @@ constexpr std::string_view other_way_in = "check that sshd runs there, or give a
 constexpr std::string_view check_host = "check that the host is up and can be reached from here";
 
 constexpr std::array known_failures{
-    KnownFailure{"GLIBC_", "its C library is older than this build of ranktop needs",
-                 "build ranktop on that system"},
     KnownFailure{"password is required", "sudo wants a password, and ranktop never asks for one",
                  "--sudo needs sudo without a password; without root, start the job with 'ranktop run'",
                  EACCES},
@@ -66,10 +64,12 @@ Command local_shell_command(Privilege privilege) {
 Command ssh_command(const std::string& host, Duration timeout, Privilege privilege) {
     // These override only what would prompt, garble the stream, open a port, or make the user's later logins
     // depend on ours. A shared connection that is already open is still used.
-    return ending_in_shell({"ssh", "-T", "-x", "-a", "-oBatchMode=yes", "-oClearAllForwardings=yes",
-                            "-oControlMaster=no", "-oRemoteCommand=none", "-oServerAliveInterval=15",
-                            fmt::format("-oConnectTimeout={}", whole_seconds(timeout)), "--", host},
-                           privilege);
+    auto command = ending_in_shell({"ssh", "-T", "-x", "-a", "-oBatchMode=yes", "-oClearAllForwardings=yes",
+                                    "-oControlMaster=no", "-oRemoteCommand=none", "-oServerAliveInterval=15",
+                                    fmt::format("-oConnectTimeout={}", whole_seconds(timeout)), "--", host},
+                                   privilege);
+    command.one_socket = true;
+    return command;
 }
 
 Command rsh_command(const std::vector<std::string>& words, const std::string& host, Privilege privilege) {
@@ -120,7 +120,29 @@ Command srun_command(const std::string& job, const std::vector<std::string>& nod
     return command;
 }
 
+Command clush_command(const std::vector<std::string>& hosts, std::size_t script_size, Duration timeout,
+                      long file_limit, Privilege privilege) {
+    // Sessions last, so a smaller fanout would never get to the rest. Gateways hold output back for a quarter
+    // of a second unless the grooming delay is below a millisecond, and take 0 for "not given".
+    auto command = ending_in_shell(
+        {"clush", "--color=never", "--grooming=0.0001", "--option=verbosity=1", "--option=command_timeout=0",
+         fmt::format("--option=fd_max={}", file_limit), fmt::format("--fanout={}", hosts.size()),
+         fmt::format("--connect_timeout={}", whole_seconds(timeout)), "-w", compress_hosts(hosts)},
+        privilege);
+    // A host that comes late finds more input behind the script, of which sh itself would swallow some.
+    command.words.push_back(fmt::format(R"sh(-c 'eval "$(head -c {})"')sh", script_size));
+    command.environment.set("PYTHONUNBUFFERED", "1");
+    // Else each gateway is left with a log in /tmp.
+    if (!command.environment.has("CLUSTERSHELL_GW_LOG_DIR"))
+        command.environment.set("CLUSTERSHELL_GW_LOG_DIR", "/dev/null");
+    return command;
+}
+
 Error explain_exit(Route route, int status, std::string_view errors, bool agent_had_started) {
+    if (errors.contains("GLIBC_")) {
+        return {"its C library is older than this build of ranktop needs",
+                "use a release of ranktop, which needs only glibc 2.28"};
+    }
     for (const auto& known : known_failures) {
         if (route != Route::srun && errors.contains(known.sign))
             return {std::string(known.cause), std::string(known.remedy), known.code};
@@ -139,16 +161,34 @@ Error explain_exit(Route route, int status, std::string_view errors, bool agent_
                     "{host} --'"};
         case Route::ssh:
             return {fmt::format("ssh ended ({})", said), "check that 'ssh HOST sh' starts a shell"};
+        case Route::clush:
+            return {fmt::format("clush got no shell there ({})", said),
+                    "check that 'clush -w HOST true' works"};
         case Route::local: break;
     }
     return {fmt::format("the agent did not start ({})", said), ""};
+}
+
+Error explain_no_start(Route route, const Error& error) {
+    if (error.code == EMFILE || error.code == EAGAIN)
+        return {error.cause,
+                "raise the limits on processes and open files (ulimit -u, ulimit -n), or use --clush"};
+    if (route == Route::clush) return {error.cause, "install ClusterShell, or leave out --clush"};
+    return {error.cause,
+            route == Route::local ? "install it" : "install it, or give another way in with --rsh"};
+}
+
+Error explain_file_limit(long limit) {
+    return {fmt::format("the other hosts take all of the {} files that ranktop may open", limit),
+            "have the hard limit raised (ulimit -Hn), or use --clush with gateways, or --slurm-job"};
 }
 
 Error explain_notice(std::string_view notice) {
     if (notice.starts_with("arch ")) {
         return {
             fmt::format("its processor is {}, for which this ranktop was not built", notice.substr(5, 20)),
-            "run a build for that processor on one of the job's hosts"};
+            fmt::format("get this version's ranktop for {}, and name it with --agent PATH",
+                        notice.substr(5, 20))};
     }
     if (notice == "damaged") {
         return {"the agent arrived damaged",

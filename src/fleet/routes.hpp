@@ -8,8 +8,13 @@
 
 namespace ranktop::fleet {
 
-enum class Route { local, ssh, rsh, srun };
+enum class Route { local, ssh, rsh, srun, clush };
 enum class Privilege { user, sudo };
+
+/// Whether one command serves many hosts, and gives all of them the same input.
+inline bool is_shared_by_hosts(Route route) {
+    return route == Route::srun || route == Route::clush;
+}
 
 // The remote command is the one word `sh`, with the script on its input. That means the same to csh as to
 // bash, and to ssh, which passes it through a shell, as to `kubectl exec`, which does not.
@@ -25,10 +30,18 @@ Command rsh_command(const std::vector<std::string>& words, const std::string& ho
 Command srun_command(const std::string& job, const std::vector<std::string>& nodes, const std::string& script,
                      Duration timeout, Privilege privilege);
 
+/// One session with each of `hosts`, through ClusterShell's gateways if it has any. Its input must start with
+/// the script, and its output lines start with the host's name.
+Command clush_command(const std::vector<std::string>& hosts, std::size_t script_size, Duration timeout,
+                      long file_limit, Privilege privilege);
+
 // These errors do not name the host, so that hosts that fail alike can be reported together.
 
 /// Why a route's command ended, from what it last printed.
 Error explain_exit(Route route, int status, std::string_view errors, bool agent_had_started);
+
+Error explain_no_start(Route route, const Error& error);
+Error explain_file_limit(long limit);
 
 /// Why the script that starts the agent gave up.
 Error explain_notice(std::string_view notice);

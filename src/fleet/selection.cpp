@@ -2,6 +2,7 @@
 
 #include "base/shell.hpp"
 #include "base/text.hpp"
+#include "model/host_list.hpp"
 
 namespace ranktop::fleet {
 namespace {
@@ -48,11 +49,13 @@ bool is_on_hosts(const FoundJob& job, const std::vector<const Host*>& hosts) {
         if (host->itself().reply() == nullptr) troubled.push_back(host);
     }
     return job.any_part([&](const Part& part) {
-        const auto is_lead = [&](const Host* host) {
-            return std::ranges::any_of(part.sighting.leads.hosts,
+        if (reached.contains(part.host) || troubled.empty()) return reached.contains(part.host);
+        const auto leads =
+            expand_hosts(join(part.sighting.leads.hosts, ",")).value_or(std::vector<std::string>{});
+        return std::ranges::any_of(troubled, [&](const Host* host) {
+            return std::ranges::any_of(leads,
                                        [&](const std::string& name) { return host->answers_to(name); });
-        };
-        return reached.contains(part.host) || std::ranges::any_of(troubled, is_lead);
+        });
     });
 }
 

@@ -39,20 +39,21 @@ def test_login_scripts_that_print(lab, job, shell):
     faults.set_login_shell(lab, shell)
     faults.print_at_login(lab)
     assert found(lab.on("login").json("once")) == job
+    assert found(lab.on_with_private_viewer().json("once", "--clush")) == job
 
 
 def test_noexec_and_full_folders(lab, job):
     for folder in ("/dev/shm", "/tmp"):
         faults.forbid_exec(lab, "node01", folder)
         faults.fill(lab, "node02", folder)
-    assert found(lab.on("login").json("once")) == job
+    assert found(lab.on_with_private_viewer().json("once")) == job
 
 
 def test_a_host_with_no_usable_folder_says_so(lab, job):
     for folder in ("/dev/shm", "/tmp", "/var/tmp"):
         faults.forbid_exec(lab, "node02", folder)
     faults.print_at_login(lab, '[ "$(hostname)" = node02 ] && export HOME=/ && cd /')
-    document = lab.on("login").json("once")
+    document = lab.on_with_private_viewer().json("once")
     assert states(document) == ["read", "read", "unreachable", "unreachable"]
     assert "noexec" in document["ranks"][2]["error"]
 
@@ -78,7 +79,7 @@ def test_rsh_takes_the_place_of_ssh(lab, job):
 
 
 def test_an_agent_that_arrives_damaged_is_not_run(lab, job):
-    login = lab.on("login")
+    login = lab.on_with_private_viewer()
     garbler = login.write("garble", 'stdbuf -o0 tr "\\177" "\\176" | ssh "$@"')
     assert "damaged" in login.ranktop("once", "--rsh", f"sh {garbler}").checked(1).stderr
 

@@ -5,6 +5,7 @@
 
 #include "base/clock.hpp"
 #include "cli/flags/arguments.hpp"
+#include "fleet/agent_file.hpp"
 #include "fleet/selection.hpp"
 #include "model/rank_set.hpp"
 
@@ -19,6 +20,9 @@ struct Options {
     fleet::Selection selection;
     RankSet ranks;
     std::vector<std::string> rsh;
+    std::vector<fleet::AgentFile> agents;
+    int fanout = 32;
+    bool clush = false;
     std::string format = "text";
     Duration timeout = std::chrono::seconds(10);
     Duration refresh = std::chrono::seconds(1);

@@ -4,6 +4,7 @@
 
 #include "base/shell.hpp"
 #include "base/text.hpp"
+#include "cli/embedded.hpp"
 #include "launch/host_files.hpp"
 #include "model/host_list.hpp"
 
@@ -70,6 +71,23 @@ Result<> apply_files(const Arguments& typed, fleet::Selection& selection) {
     return {};
 }
 
+Result<> apply_reach(const Arguments& typed, Options& options) {
+    RANKTOP_LET(rsh, typed.text("--rsh"));
+    RANKTOP_LET(fanout, typed.count("--fanout", options.fanout));
+    options.fanout = fanout;
+    options.clush = typed.has("--clush");
+    if (!rsh.empty()) {
+        if (options.clush) return bad_usage("--rsh and --clush cannot be used together", "give one of them");
+        RANKTOP_LET(words, of_flag("--rsh", split_command(rsh)));
+        options.rsh = words;
+    }
+    for (const auto& path : typed.all("--agent")) {
+        RANKTOP_LET(agent, of_flag("--agent", fleet::read_agent_file(path, {.bytes = agent_image()})));
+        options.agents.push_back(std::move(agent));
+    }
+    return {};
+}
+
 void apply_switches(const Arguments& typed, Options& options) {
     options.threads = typed.has("--threads");
     options.details = typed.has("--details");
@@ -97,6 +115,9 @@ std::vector<Flag> flags_of(Shared set) {
                 {"--hostfile", "FILE", "The job on the hosts of this file"},
                 {"--rankfile", "FILE", "The job that this Open MPI rankfile lays out"},
                 {"--rsh", "COMMAND", "Reach hosts by this, not ssh or srun: 'kubectl exec -i {host} --'"},
+                {"--clush", "", "Reach hosts by ClusterShell, through the gateways of its topology.conf"},
+                {"--fanout", "N", "At most N logins at a time by ssh or --rsh (default 32)"},
+                {"--agent", "PATH", "The ranktop program for hosts with another processor; may repeat"},
                 {"--sudo", "", "Run the agents under 'sudo -n'"},
             };
         case Shared::ranks:
@@ -127,7 +148,6 @@ Result<> apply_shared_flags(const Verb& verb, Options& options) {
     RANKTOP_LET(refresh,
                 typed.duration("--refresh", {verb.name == "once" ? 0 : 0.01, max_seconds}, options.refresh));
     RANKTOP_LET(format, typed.one_of("--format", verb.formats));
-    RANKTOP_LET(rsh, typed.text("--rsh"));
     options.timeout = timeout;
     options.refresh = refresh;
     options.format = format;
@@ -135,10 +155,7 @@ Result<> apply_shared_flags(const Verb& verb, Options& options) {
         RANKTOP_LET(ranks, of_flag("--ranks", RankSet::parse(typed.all("--ranks").back())));
         options.ranks = ranks;
     }
-    if (!rsh.empty()) {
-        RANKTOP_LET(words, of_flag("--rsh", split_command(rsh)));
-        options.rsh = words;
-    }
+    RANKTOP_TRY(apply_reach(typed, options));
     return apply_files(typed, options.selection);
 }
 

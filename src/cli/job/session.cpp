@@ -11,6 +11,7 @@
 #include "cli/output.hpp"
 #include "model/host_list.hpp"
 #include "view/text/jobs_text.hpp"
+#include "view/text/usage_text.hpp"
 #include "view/tui/job_picker.hpp"
 
 namespace ranktop::cli {
@@ -33,6 +34,14 @@ std::vector<Job> summaries(const fleet::SearchResult& found) {
     return jobs;
 }
 
+std::string bar_of_hosts(const fleet::Fleet& fleet, std::size_t awaited) {
+    const std::size_t total = std::ranges::count_if(
+        fleet.hosts(), [](const fleet::Host& host) { return host.status != fleet::Host::Status::unused; });
+    const auto done = total - std::min(awaited, total);
+    const auto bar = progress_bar(static_cast<double>(done) / static_cast<double>(total), 20, false);
+    return fmt::format("{} {} of {}", bar.text(), done, count_of(total, "host"));
+}
+
 std::unexpected<Error> several_jobs(const std::vector<Job>& jobs) {
     std::ignore = write_all(STDERR_FILENO, jobs_text(jobs, detect_text_style(STDERR_FILENO)));
     return fail(fmt::format("there are {} jobs", jobs.size()),
@@ -46,7 +55,11 @@ Session::Session(EventLoop& loop, const Options& options)
       fleet_(loop, {.agent_image = agent_image(),
                     .rsh = options.rsh,
                     .timeout = options.timeout,
-                    .privilege = options.sudo ? fleet::Privilege::sudo : fleet::Privilege::user}),
+                    .privilege = options.sudo ? fleet::Privilege::sudo : fleet::Privilege::user,
+                    .program = fleet::ProgramFile::of("/proc/self/exe"),
+                    .other_agents = options.agents,
+                    .clush = options.clush,
+                    .fanout = options.fanout}),
       explorer_(fleet_) {}
 
 Result<std::vector<Job>> Session::list_jobs() {
@@ -70,13 +83,14 @@ Result<fleet::SearchResult> Session::search(const fleet::Selection& selection, H
                                             bool prefer_enclosing) {
     const ProgressLine line(fleet_.loop(), [this] { return progress(); });
     const auto now = Clock::now();
-    first_deadline_ = now + options_.timeout;
     // A silent host must leave time to read the others.
-    const auto deadline = *first_deadline_ - std::min<Duration>(options_.timeout / 4, 5s);
-    return search_jobs(explorer_, selection,
-                       {.deadline = deadline,
-                        .settle_for_one = haste == Haste::eager ? now + 1s : Deadline::max(),
-                        .prefer_enclosing = prefer_enclosing});
+    const auto deadline = now + options_.timeout - std::min<Duration>(options_.timeout / 4, 5s);
+    auto found = search_jobs(explorer_, selection,
+                             {.deadline = deadline,
+                              .settle_for_one = haste == Haste::eager ? now + 1s : Deadline::max(),
+                              .prefer_enclosing = prefer_enclosing});
+    first_deadline_ = std::max(now, fleet_.last_turn()) + options_.timeout;
+    return found;
 }
 
 Result<bool> Session::attach_to(const fleet::Selection& selection, Haste haste) {
@@ -172,8 +186,14 @@ std::string Session::progress() const {
         if (host.owing_since) awaited.push_back(host.label());
     }
     if (awaited.empty()) return "looking for the job";
-    return fmt::format("waiting for {} of {}: {}", awaited.size(), count_of(fleet_.hosts().size(), "host"),
-                       compress_hosts(awaited));
+    return fmt::format("{}; waiting for {}", bar_of_hosts(fleet_, awaited.size()), compress_hosts(awaited));
+}
+
+std::string Session::arrivals() const {
+    const auto awaited = std::ranges::count_if(fleet_.hosts(), [](const fleet::Host& host) {
+        return host.owing_since && host.failures == 0 && host.answered_at == Clock::time_point();
+    });
+    return awaited == 0 ? "" : bar_of_hosts(fleet_, awaited);
 }
 
 }  // namespace ranktop::cli

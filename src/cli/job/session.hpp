@@ -42,6 +42,9 @@ public:
     /// Which hosts we are waiting for, in words.
     [[nodiscard]] std::string progress() const;
 
+    /// A bar and a count while hosts owe their first answer, and otherwise nothing.
+    [[nodiscard]] std::string arrivals() const;
+
 private:
     Result<fleet::SearchResult> search(const fleet::Selection& selection, Haste haste, bool prefer_enclosing);
     Result<bool> attach_to(const fleet::Selection& selection, Haste haste);

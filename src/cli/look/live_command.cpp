@@ -64,6 +64,9 @@ private:
             session_.look(std::min(options_.timeout, std::max<Duration>(options_.refresh, 2s)), extras);
         if (loop.stopped()) return false;
 
+        screen.set_status(snapshot->ended ? "" : session_.arrivals());
+        if (!snapshot->ended && are_hosts_arriving()) return show_part(*snapshot);
+
         if (!snapshot->ended) {
             screen.usage().add(*snapshot);
             if (verdict_) verdict_->observe(snapshot, start, Clock::now() - start);
@@ -79,6 +82,26 @@ private:
         return snapshot->ended;
     }
 
+    /// While first answers keep coming, a host without one is no fault, and no matter for a verdict.
+    bool are_hosts_arriving() {
+        const auto& fleet = session_.fleet();
+        const auto answered = std::ranges::count_if(fleet.hosts(), &fleet::Host::reply);
+        if (answered > std::exchange(answered_, std::max(answered_, answered))) last_arrival_ = Clock::now();
+        is_attached_ = is_attached_ || session_.arrivals().empty() ||
+                       Clock::now() > std::max(last_arrival_, fleet.last_turn()) + options_.timeout / 5;
+        return !is_attached_;
+    }
+
+    bool show_part(Snapshot snapshot) {
+        snapshot.problems.clear();
+        live_.screen().show(std::make_shared<const Snapshot>(std::move(snapshot)));
+        live_.redraw();
+        has_picture_ = true;
+        picture_due_ = Clock::now() + std::min<Duration>(options_.refresh, 500ms);
+        verdict_.reset();
+        return false;
+    }
+
     static constexpr Duration slack = LiveVerdict::slack;
 
     Session& session_;
@@ -89,6 +112,9 @@ private:
     std::optional<LiveVerdict> verdict_;
     Deadline picture_due_;
     bool has_picture_ = false;
+    bool is_attached_ = false;
+    std::ptrdiff_t answered_ = 0;
+    Clock::time_point last_arrival_;
 };
 
 }  // namespace

@@ -33,7 +33,8 @@ std::uint64_t ask_and_wait(fleet::Fleet& fleet, const std::vector<const Host*>& 
     };
     // In steps, as only waking lets the fleet give up on a host or try another route.
     while (!fleet.wait(Clock::now() + 50ms) && !fleet.loop().stopped()) {
-        if (Clock::now() >= deadline && std::ranges::none_of(hosts, has_time_left)) break;
+        const bool is_overdue = Clock::now() >= std::max(deadline, fleet.last_turn() + patience);
+        if (is_overdue && std::ranges::none_of(hosts, has_time_left)) break;
     }
     return sequence;
 }

@@ -55,12 +55,13 @@ Environment facts_of(const Verdict& verdict, const Snapshot& last) {
 
 Result<> run_hook(EventLoop& loop, const std::string& command, Environment facts, int output) {
     std::optional<int> status;
-    RANKTOP_LET(hook,
-                ChildProcess::start(
-                    loop, {.words = {"/bin/sh", "-c", command}, .environment = std::move(facts)},
-                    {.on_output = [output](std::string_view text) { std::ignore = write_all(output, text); },
-                     .on_errors = [](std::string_view text) { std::ignore = write_all(STDERR_FILENO, text); },
-                     .on_exit = [&](int code) { status = code; }}));
+    RANKTOP_LET(
+        hook,
+        ChildProcess::start(
+            loop, {.words = {"/bin/sh", "-c", command}, .environment = std::move(facts), .is_users = true},
+            {.on_output = [output](std::string_view text) { std::ignore = write_all(output, text); },
+             .on_errors = [](std::string_view text) { std::ignore = write_all(STDERR_FILENO, text); },
+             .on_exit = [&](int code) { status = code; }}));
     hook->close_input();
     loop.run_until([&] { return status.has_value(); }, Clock::now() + longest_command);
     if (status == 0 || loop.stopped()) return {};

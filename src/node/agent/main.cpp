@@ -42,7 +42,10 @@ public:
                 is_dismissed_ = is_dismissed_ || line == dismissal_;
                 const auto message = messages_.add(line);
                 if (!message || !*message) return;
-                if (auto request = wire::decode_request(**message)) newest = std::move(*request);
+                auto request = wire::decode_request(**message);
+                // srun and clush give all agents a request that is repeated for one that came late.
+                if (request && std::exchange(last_sequence_, request->sequence) != request->sequence)
+                    newest = std::move(*request);
             });
             if (is_dismissed_) break;
         }
@@ -52,6 +55,7 @@ public:
 private:
     std::string dismissal_;
     bool is_dismissed_ = false;
+    std::optional<std::uint64_t> last_sequence_;
     wire::LineSplitter lines_;
     wire::MessageJoiner messages_;
 };

@@ -117,11 +117,18 @@ void add_endpoint_keys(const HostIdentity& host, int port, std::vector<std::stri
         keys.push_back(launch::Identity{.host = address, .port = std::to_string(port)}.key());
 }
 
+// Every host of a job may know the whole list, which would make the viewer's work grow with the square of its
+// length. So a long one goes as one entry in Slurm's notation, with this host in it, and is the same from
+// all.
 void keep_other_hosts(Hosts& hosts, const HostIdentity& here) {
+    constexpr std::size_t longest_plain_list = 8;
+    const bool is_long = hosts.size() > longest_plain_list;
     std::set<std::string> seen;
     std::erase_if(hosts, [&](const std::string& host) {
-        return !is_host_name(host) || is_loopback(host) || here.answers_to(host) || !seen.insert(host).second;
+        return !is_host_name(host) || is_loopback(host) || (!is_long && here.answers_to(host)) ||
+               !seen.insert(host).second;
     });
+    if (is_long && !hosts.empty()) hosts = {compress_hosts(hosts)};
 }
 
 }  // namespace

@@ -31,6 +31,7 @@ Line Screen::status_line(WallClock::time_point now) const {
             std::array{timeline().at_end() ? end : Line(), Line(date_time_text(snapshot.taken_at))},
             glyphs());
     }
+    if (!status_.empty()) return Line(status_, {Ink::accent});
     Line line;
     if (recorded_) {
         line.add(marks_of(glyphs()).recording, {Ink::error}).add(" REC ", {Ink::error, true});
