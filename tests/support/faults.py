@@ -138,6 +138,12 @@ def fill(lab: Lab, host: str, folder: str = "/tmp") -> Repair:
     return _break(lab, host, shrink, f"rm {filler}; mount -o remount,size=50% {folder}")
 
 
+def cover(lab: Lab, host: str, path: str | Path, script: str | None = None) -> Repair:
+    """On one host, puts a shell script in place of a file, or else an empty file that cannot be run."""
+    fill = f"printf '#!/bin/sh\\n%s\\n' {shlex.quote(script)} >$file; chmod 755 $file" if script else ":"
+    return _break(lab, host, f"file=$(mktemp -p /run); {fill}; mount --bind $file {path}", f"umount -l {path}")
+
+
 def set_login_shell(lab: Lab, shell: str, user: str = "user1") -> Repair:
     """Gives the user another shell, such as tcsh, on all hosts."""
     passwd, path = lab.folder / "etc" / "passwd", require_program(shell)
