@@ -66,12 +66,12 @@ def race(host: Host, rounds: int, *contenders: Sequence[Command]) -> list[Result
     return [Result(statistics.median(seconds), output) for seconds, output in json.loads(outcome.stdout)]
 
 
-def check_snapshot(document: str) -> None:
+def check_snapshot(document: str, count: int = RANKS) -> None:
     """A time counts only if all was read."""
     ranks = json.loads(document)["ranks"]
     depths = [len(thread["frames"]) for rank in ranks for thread in rank["threads"] if thread["main"]]
-    if depths != [FRAMES] * RANKS:
-        raise AssertionError(f"expected {RANKS} stacks of {FRAMES} frames, and got these depths: {depths}")
+    if depths != [FRAMES] * count:
+        raise AssertionError(f"expected {count} stacks of {FRAMES} frames, and got these depths: {depths}")
 
 
 def check_native_snapshot(document: str, function: str, count: int) -> None:
