@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include "base/unicode.hpp"
+#include "view/text/escapes.hpp"
 
 namespace ranktop {
 namespace {
@@ -31,17 +32,6 @@ void add_wrapped(std::vector<Line>& lines, const Line& word, int width, int inde
     const bool overhangs = space > 0 && lines.back().width() + word.width() > width;
     lines.back().add(overhangs ? word.slice(0, word.width() - 1) : word);
     if (overhangs) lines.emplace_back().pad_to(indent);
-}
-
-std::string escape_sequence(Style style, int colour_count) {
-    const auto look = appearance_of(style.ink, colour_count);
-    std::string codes;
-    if (style.bold) codes += ";1";
-    if (look.dim) codes += ";2";
-    if (look.foreground >= 0) {
-        codes += (colour_count >= 256 ? ";38;5;" : ";3") + std::to_string(look.foreground);
-    }
-    return codes.empty() ? codes : fmt::format("\x1b[{}m", codes.substr(1));
 }
 
 std::string as_ascii(std::string_view safe_text) {
@@ -170,7 +160,7 @@ void print_line(std::string& output, const Line& line, const TextStyle& style) {
     for (const auto& span : line.spans()) {
         const auto escape = style.colour ? escape_sequence(span.style, style.colour_count) : "";
         output.append(escape).append(ascii_terminal ? as_ascii(span.text) : span.text);
-        if (!escape.empty()) output += "\x1b[0m";
+        if (!escape.empty()) output += escape_to_plain;
     }
     output.erase(output.find_last_not_of(' ') + 1);
     output += '\n';

@@ -42,8 +42,8 @@ constexpr char32_t control(char letter) {
 }
 }  // namespace keys
 
-/// Turns a terminal's bytes into keys. ncurses would know only the sequences that TERM describes: it blocks
-/// on a lone Escape, and under tmux and screen it misses clicks beyond column 223.
+/// Turns a terminal's bytes into keys. It knows the sequences of all common terminals, whatever TERM
+/// says: under tmux and screen, terminfo would miss clicks beyond column 223.
 class KeyDecoder {
 public:
     void feed(std::string_view bytes) { pending_ += bytes; }

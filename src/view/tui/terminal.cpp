@@ -1,39 +1,27 @@
 #include "view/tui/terminal.hpp"
 
 #include <langinfo.h>
-#include <ncurses.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <clocale>
-#include <cstdlib>
 
-#include "base/unicode.hpp"
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "view/text/escapes.hpp"
+#include "view/tui/paint.hpp"
 
 namespace ranktop::tui {
 namespace {
 
 constexpr std::string_view mouse_on = "\x1b[?1000h\x1b[?1006h";
 constexpr std::string_view mouse_off = "\x1b[?1006l\x1b[?1000l";
-
-/// ncurses is linked in, and by itself looks only where the distribution that built it keeps terminfo.
-constexpr std::string_view terminfo_folders =
-    "/etc/terminfo:/lib/terminfo:/usr/share/terminfo:/usr/lib/terminfo:/usr/lib64/terminfo:"
-    "/usr/local/share/terminfo:/run/current-system/sw/share/terminfo";
-
-std::optional<std::string> variable(const char* name) {
-    const char* value = std::getenv(name);
-    return value == nullptr ? std::nullopt : std::optional<std::string>(value);
-}
-
-/// A capability of the current terminal, without its padding. Empty if it has none.
-std::string capability(const char* name) {
-    const char* value = ::tigetstr(name);
-    const std::string text = value == nullptr ? "" : value;
-    return text.substr(0, text.find("$<"));
-}
+constexpr std::string_view whole_scroll_region = "\x1b[r";
+constexpr std::string_view clear_screen = "\x1b[H\x1b[J";
+constexpr std::string_view to_cleared_last_line = "\x1b[999;1H\x1b[K";
 
 /// Sessions on clusters often name a UTF-8 locale that only the user's laptop has.
 bool set_up_locale() {
@@ -45,89 +33,71 @@ bool set_up_locale() {
     return is_utf8();
 }
 
-/// Leaves the environment, which our children inherit, and the handlers of signals as they were.
-SCREEN* start_curses() {
-    const auto folders = variable("TERMINFO_DIRS");
-    auto search_path = folders.value_or("").append(":").append(terminfo_folders);
-    if (const auto prefix = variable("CONDA_PREFIX")) search_path += ":" + *prefix + "/share/terminfo";
-    ::setenv("TERMINFO_DIRS", search_path.c_str(), 1);
-    constexpr std::array signals{SIGINT, SIGTERM, SIGTSTP, SIGWINCH};
-    std::array<struct sigaction, signals.size()> handlers{};
-    for (std::size_t i = 0; i < signals.size(); ++i) ::sigaction(signals.at(i), nullptr, &handlers.at(i));
-
-    SCREEN* started = nullptr;
-    for (const auto& type :
-         {variable("TERM").value_or(""), std::string("xterm-256color"), std::string("xterm")}) {
-        if (started == nullptr && !type.empty()) started = ::newterm(type.c_str(), stdout, stdin);
+/// Another program may have left the terminal non-blocking. One that is gone is noticed by the reader of
+/// keys.
+void send(std::string_view bytes) {
+    while (!bytes.empty()) {
+        const auto count = ::write(STDOUT_FILENO, bytes.data(), bytes.size());
+        if (count >= 0) {
+            bytes.remove_prefix(count);
+        } else if (errno == EAGAIN) {
+            pollfd output{.fd = STDOUT_FILENO, .events = POLLOUT};
+            ::poll(&output, 1, -1);
+        } else if (errno != EINTR) {
+            return;
+        }
     }
-
-    for (std::size_t i = 0; i < signals.size(); ++i) ::sigaction(signals.at(i), &handlers.at(i), nullptr);
-    ::unsetenv("TERMINFO_DIRS");
-    if (folders) ::setenv("TERMINFO_DIRS", folders->c_str(), 1);
-    return started;
 }
 
-short pair_of(Ink ink) {
-    return static_cast<short>(ink);  // `plain` is 0, which is the terminal's default pair.
-}
-
-attr_t attributes_of(Style style, int colour_count) {
-    const auto look = appearance_of(style.ink, colour_count);
-    return (style.bold ? A_BOLD : 0) | (look.dim ? A_DIM : 0) | (look.reverse ? A_REVERSE : 0) |
-           (look.underline ? A_UNDERLINE : 0);
-}
-
-/// Keeps the width, with a question mark in each cell of any other character.
-std::string as_ascii(std::string_view text) {
-    std::string ascii;
-    while (!text.empty()) {
-        const auto character = take_utf8(text).value_or(U'?');
-        ascii.append(cell_width(character), character < 0x80 ? static_cast<char>(character) : '?');
+void set_modes(const termios& modes) {
+    while (::tcsetattr(STDOUT_FILENO, TCSADRAIN, &modes) != 0 && errno == EINTR) {
     }
-    return ascii;
+}
+
+/// Keys come one by one and unseen, while Ctrl-C and Ctrl-Z still send their signals.
+termios for_single_keys(termios modes) {
+    modes.c_lflag = (modes.c_lflag & ~(ICANON | ECHO | ECHONL)) | ISIG;
+    modes.c_iflag &= ~ICRNL;
+    modes.c_cc[VMIN] = 1;
+    modes.c_cc[VTIME] = 0;
+    return modes;
+}
+
+Size window_size() {
+    winsize window{};
+    if (::ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_row > 0 && window.ws_col > 0)
+        return {window.ws_col, window.ws_row};
+    // A serial line has no size, nor has the terminal of `kubectl exec` at first.
+    const auto environment = Environment::of_this_process();
+    const auto number = [&](std::string_view name, int otherwise) {
+        return std::clamp(parse_number<int>(environment.text(name)).value_or(otherwise), 1, 999);
+    };
+    return {number("COLUMNS", 80), number("LINES", 24)};
 }
 
 }  // namespace
 
 Result<std::unique_ptr<Terminal>> Terminal::open() {
     const std::string remedy = "use 'ranktop once', which prints plain text";
-    termios modes{};
-    if (::tcgetattr(STDOUT_FILENO, &modes) != 0) return fail("standard output is not a terminal", remedy);
     std::unique_ptr<Terminal> terminal(new Terminal);
+    if (::tcgetattr(STDOUT_FILENO, &terminal->shell_modes_) != 0)
+        return fail("standard output is not a terminal", remedy);
     if (::isatty(STDIN_FILENO) == 0) {
         auto own_input = Fd::open("/dev/tty");
         if (!own_input) return fail("there is no terminal to read keys from", remedy);
         terminal->own_input_ = std::move(*own_input);
     }
+    terminal->type_ = find_terminal_type(Environment::of_this_process());
+    if (!terminal->type_.takes_ansi) return fail("this terminal cannot move its cursor (see TERM)", remedy);
+    if (colour_is_declined()) terminal->type_.colour_count = 0;
     terminal->unicode_ = set_up_locale();
-    terminal->screen_ = start_curses();
-    if (terminal->screen_ == nullptr) {
-        return fail("found no description of this terminal",
-                    "set TERMINFO to a terminfo folder, or " + remedy);
-    }
-    terminal->taken_ = true;
-    if (capability("cup").empty()) return fail("this terminal cannot move its cursor (see TERM)", remedy);
-
-    terminal->has_mouse_ = !capability("kmous").empty();
-    const std::string leave_mouse(terminal->has_mouse_ ? mouse_off : "");
-    terminal->last_resort_.emplace(
-        STDOUT_FILENO, modes, leave_mouse + capability("sgr0") + capability("cnorm") + capability("rmcup"));
-    terminal->set_up_colours();
-    ::cbreak();
-    ::noecho();
-    ::nonl();
-    ::typeahead(-1);
-    ::leaveok(stdscr, true);
-    ::curs_set(0);
-    ::def_prog_mode();
+    terminal->last_resort_.emplace(STDOUT_FILENO, terminal->shell_modes_, terminal->farewell());
     terminal->take();
     return terminal;
 }
 
 Terminal::~Terminal() {
-    if (screen_ == nullptr) return;
     release();
-    ::delscreen(screen_);
 }
 
 int Terminal::input() const {
@@ -139,54 +109,35 @@ bool Terminal::in_foreground() const {
     return group < 0 || group == ::getpgrp();
 }
 
-void Terminal::set_up_colours() {
-    if (colour_is_declined() || !::has_colors() || ::start_color() != OK || ::use_default_colors() != OK)
-        return;
-    // With direct colour, numbers beyond the first eight are RGB values and not places in a palette.
-    colour_count_ = COLORS > 256 ? 8 : COLORS;
-    for (int number = 1; number < ink_count; ++number) {
-        const auto ink = static_cast<Ink>(number);
-        const auto look = appearance_of(ink, colour_count_);
-        ::init_pair(pair_of(ink), static_cast<short>(look.foreground), static_cast<short>(look.background));
-    }
+std::string Terminal::farewell() const {
+    return fmt::format("{}{}{}{}{}", type_.has_mouse ? mouse_off : "", escape_to_plain, to_cleared_last_line,
+                       type_.show_cursor, type_.leave_screen);
 }
 
 void Terminal::release() {
     if (!std::exchange(taken_, false)) return;
-    if (has_mouse_) std::ignore = write_all(STDOUT_FILENO, mouse_off);
-    ::endwin();
+    send(farewell());
+    set_modes(shell_modes_);
     // Keys and mouse reports that were not read would otherwise land on the shell's prompt.
     ::tcflush(input(), TCIFLUSH);
 }
 
 void Terminal::take() {
-    taken_ = true;
-    ::reset_prog_mode();
-    winsize window{};
-    if (::ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_row > 0 && window.ws_col > 0) {
-        ::resize_term(window.ws_row, window.ws_col);
-    }
-    size_ = {::getmaxx(stdscr), ::getmaxy(stdscr)};
-    if (has_mouse_) std::ignore = write_all(STDOUT_FILENO, mouse_on);
-    ::clearok(curscr, true);
+    set_modes(for_single_keys(shell_modes_));
+    // Entering again would overwrite the cursor's saved place on the shell's screen.
+    if (!std::exchange(taken_, true)) send(type_.enter_screen);
+    send(fmt::format("{}{}{}{}{}", type_.hide_cursor, type_.has_mouse ? mouse_on : "", escape_to_plain,
+                     whole_scroll_region, clear_screen));
+    size_ = window_size();
     shown_.clear();
 }
 
-void Terminal::draw_line(int y, const Line& line) const {
-    ::wmove(stdscr, y, 0);
-    for (const auto& span : line.spans()) {
-        const short pair = colour_count_ > 0 ? pair_of(span.style.ink) : pair_of(Ink::plain);
-        ::wattr_set(stdscr, attributes_of(span.style, colour_count_), pair, nullptr);
-        ::waddstr(stdscr, unicode_ ? span.text.c_str() : as_ascii(span.text).c_str());
-    }
-}
-
 void Terminal::draw(Grid grid) {
-    if (!taken_ || grid == shown_) return;
-    for (std::size_t y = 0; y < grid.size(); ++y) {
-        if (y >= shown_.size() || grid[y] != shown_[y]) draw_line(static_cast<int>(y), grid[y]);
-    }
-    ::wrefresh(stdscr);
+    if (!taken_) return;
+    send(paint(shown_, grid,
+               {.colour_count = type_.colour_count,
+                .unicode = unicode_,
+                .spares_last_cell = type_.scrolls_at_last_cell}));
     shown_ = std::move(grid);
 }
 

@@ -7,12 +7,11 @@
 #include "base/fd.hpp"
 #include "view/tui/grid.hpp"
 #include "view/tui/last_resort.hpp"
-
-struct screen;
+#include "view/tui/terminal_type.hpp"
 
 namespace ranktop::tui {
 
-/// Draws grids on standard output with ncurses, on the alternate screen and with the mouse reporting.
+/// Draws grids on standard output, on the alternate screen and with the mouse reporting.
 /// Destroying it gives the terminal back as it was. There can be one at a time.
 class Terminal {
 public:
@@ -41,15 +40,13 @@ public:
 
 private:
     Terminal() = default;
-    void set_up_colours();
-    void draw_line(int y, const Line& line) const;
+    [[nodiscard]] std::string farewell() const;
 
-    screen* screen_ = nullptr;
+    TerminalType type_;
+    termios shell_modes_{};
     Fd own_input_;  ///< The controlling terminal, when standard input is something else.
     bool unicode_ = false;
-    bool has_mouse_ = false;
     bool taken_ = false;
-    int colour_count_ = 0;
     Size size_;
     Grid shown_;
     std::optional<LastResort> last_resort_;
