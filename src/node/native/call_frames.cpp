@@ -56,6 +56,7 @@ enum Instruction : std::uint8_t {
     val_offset,
     val_offset_sf,
     val_expression,
+    negate_ra_state = 0x2d,
     gnu_args_size = 0x2e,
     advance_loc = 0x40,
     offset = 0x80,
@@ -111,7 +112,7 @@ std::optional<Common> read_common(const Bytes& frames, std::uint64_t position) {
                   .data_factor = cursor.sleb(),
                   .has_augmentation = augmentation.starts_with('z'),
                   .is_signal_frame = augmentation.contains('S')};
-    if ((version == 1 ? cursor.byte() : cursor.uleb()) != Registers::program_counter) return std::nullopt;
+    if ((version == 1 ? cursor.byte() : cursor.uleb()) != Registers::return_address) return std::nullopt;
     if (common.has_augmentation) {
         const auto size = cursor.uleb();
         const auto data_end = cursor.position() + size;
@@ -180,7 +181,8 @@ private:
     void step(std::uint8_t code, Cursor& cursor) {
         auto& row = rule_.row;
         switch (code) {
-            case nop: break;
+            case nop:
+            case negate_ra_state: break;  // Return addresses lose their signatures in any case.
             case gnu_args_size: cursor.uleb(); break;
             case advance_loc1: advance(cursor.byte()); break;
             case advance_loc2: advance(cursor.get<std::uint16_t>()); break;
@@ -231,7 +233,7 @@ private:
     void set(std::uint64_t number, Place::Kind kind, std::int64_t value) {
         if (number >= Registers::count) return;
         rule_.row.places[number] = {kind, value};
-        if (location_ == entry_.start && number != Registers::program_counter) rule_.is_fragment = true;
+        if (location_ == entry_.start && number != Registers::return_address) rule_.is_fragment = true;
     }
 
     void reset(std::uint64_t number) {

@@ -1,5 +1,7 @@
 #include "node/native/elf_image.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 
@@ -12,7 +14,6 @@ constexpr std::size_t max_dynamic_size = std::size_t{64} << 10;
 constexpr std::size_t max_notes_size = 4096;
 constexpr std::uint32_t max_exports = 1 << 22;
 constexpr std::uint64_t max_entry_code_size = 48;
-constexpr std::uint64_t page_mask = 0xfff;
 
 template <typename Header>
 std::vector<Header> read_headers(const Bytes& bytes, std::uint64_t offset, std::size_t count) {
@@ -70,6 +71,7 @@ bool ElfImage::read_segments(const Bytes& start) {
 }
 
 std::optional<Address> ElfImage::address_of_code(std::uint64_t file_offset) const {
+    static const auto page_mask = static_cast<std::uint64_t>(::sysconf(_SC_PAGESIZE)) - 1;
     for (const auto& segment : segments_) {
         if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0 &&
             file_offset >= (segment.p_offset & ~page_mask) &&

@@ -31,6 +31,11 @@ struct Position {
     /// A return address may lie beyond the function that made the call.
     [[nodiscard]] Address instruction() const { return pc() - (is_caller ? 1 : 0); }
     [[nodiscard]] Address sp() const { return registers.get(Registers::stack_pointer).value_or(0); }
+
+    [[nodiscard]] bool lacks_register_for(const UnwindRule& rule) const {
+        return !registers.get(Registers::frame_pointer) || !registers.get(rule.row.base) ||
+               (!is_caller && !registers.get(Registers::return_address));
+    }
 };
 
 /// The bytes from the stack pointer up to the frame pointer, in a function whose frame has a fixed size.
@@ -56,7 +61,7 @@ std::optional<std::uint64_t> fixed_frame_size(const CodePlace& code, const Unwin
 std::uint64_t room_for_arguments(const CodePlace& code, const UnwindRule& rule, std::uint64_t frame_size) {
     const auto size = std::min(code.address - rule.frame_pointer_set, max_call_setup_size);
     const Address start = code.address - size;
-    const auto taken = most_stack_taken(code.module->image().at(start).copy(0, size));
+    const auto taken = target::most_stack_taken(code.module->image().at(start).copy(0, size));
     // A prologue that probes in a loop takes more than its instructions add up to.
     return start == rule.frame_pointer_set && taken >= frame_size ? taken - frame_size : taken;
 }
@@ -65,6 +70,21 @@ std::uint64_t room_for_arguments(const CodePlace& code, const UnwindRule& rule, 
 bool starts_thread(const CodePlace& code) {
     constexpr std::string_view names[] = {"_start", "clone", "__clone", "clone3", "__clone3"};
     return std::ranges::count(names, code.module->function_at(code.address)) != 0;
+}
+
+/// The rule for a frame. Arm's kernel has none, or a misleading one, for the code to which signal handlers
+/// return.
+std::shared_ptr<const UnwindRule> rule_for(const CodePlace& code, bool is_caller) {
+    constexpr std::size_t signal_return_size = 8;
+    auto rule = code.module->rule_at(code.address);
+    if (rule && !rule->is_signal_frame) return rule;
+    const auto offset = target::signal_registers_offset(
+        code.module->image().at(code.address + (is_caller ? 1 : 0)).copy(0, signal_return_size));
+    if (!offset) return rule;
+    UnwindRule made{.row = {.base = Registers::stack_pointer, .offset = *offset}, .is_signal_frame = true};
+    for (std::size_t i = 0; i < Registers::count; ++i)
+        made.row.places[i] = {Place::at_offset, static_cast<std::int64_t>(i * sizeof(Address))};
+    return std::make_shared<const UnwindRule>(std::move(made));
 }
 
 class Unwinder {
@@ -113,20 +133,19 @@ private:
         Call& call = trace.calls.emplace_back(*code, position.is_caller);
         call.registers_hash = target::hash_of_variables(position.registers, position.is_caller);
         if (!code->module) return cut(trace, "generated code has no unwind information");
-        const auto rule = code->module->rule_at(code->address);
+        const auto rule = rule_for(*code, position.is_caller);
         if (!rule && code->module->image().entry_point_near(code->address)) return false;
         if (!rule)
             return cut(trace,
                        fmt::format("{} has no unwind information here", base_name(code->module->path())));
-        if (rule->row.places[Registers::program_counter].kind == Place::undefined) return false;
+        if (rule->row.places[Registers::return_address].kind == Place::undefined) return false;
         call.is_fragment = rule->is_fragment;
         // A handler returns to the first instruction of this code, which called nothing.
         if (rule->is_signal_frame && std::exchange(call.is_caller, false)) ++call.code.address;
 
         const auto caller = step(position, *rule);
         if (!caller) {
-            trace.needs_registers =
-                !position.registers.get(Registers::frame_pointer) || !position.registers.get(rule->row.base);
+            trace.needs_registers = position.lacks_register_for(*rule);
             return cut(trace, trace.needs_registers ? "only a stop would give the registers that lead to them"
                                                     : "the stack could not be read");
         }
@@ -163,7 +182,13 @@ private:
             if (place.kind != Place::unchanged)
                 caller.registers.set(i, value_at(place, rule, registers, *frame));
         }
-        if (!caller.registers.get(Registers::program_counter)) return std::nullopt;
+        // Where the return address has a register of its own, the call has overwritten the caller's value of
+        // that.
+        const auto address = caller.registers.get(rule.is_signal_frame ? Registers::program_counter
+                                                                       : Registers::return_address);
+        if (!address) return std::nullopt;
+        if (!rule.is_signal_frame) caller.registers.set(Registers::return_address, std::nullopt);
+        caller.registers.set(Registers::program_counter, *address & target::return_address_bits);
         return caller;
     }
 
@@ -251,7 +276,7 @@ Stack Call::frames() const {
 
 Backtrace unwind(const Registers& registers, StackCopy& stack, AddressSpace& space) {
     if (!registers.get(Registers::program_counter))
-        return {.gap = "no native frames: they can be read only in 64-bit x86 processes"};
+        return {.gap = "no native frames: they can be read only in 64-bit processes"};
     return Unwinder(stack, space).unwind(registers);
 }
 

@@ -5,6 +5,7 @@
 
 #include "node/python/objects.hpp"
 #include "node/target/loaded_elf.hpp"
+#include "node/target/processor.hpp"
 
 namespace ranktop::python {
 namespace {
@@ -27,13 +28,9 @@ constexpr std::array<std::string_view, 5> file_names{".PyRuntime", "_PyRuntime",
 
 constinit Key hexversion_key{"hexversion"};
 
-/// The variable that an x86-64 function returns. 3.6 exports the head of its interpreters only so.
+/// 3.6 exports the head of its interpreters only by a function that returns it.
 Address returned_variable(PageCache& memory, Address function) {
-    constexpr std::string_view load_relative = "\x48\x8b\x05";
-    const auto at = memory.bytes(function, 32).value_or("").find(load_relative);
-    if (at == std::string::npos) return 0;
-    const Address operand = function + at + load_relative.size();
-    return operand + sizeof(std::int32_t) + memory.get<std::int32_t>(operand).value_or(0);
+    return target::variable_returned_by(memory.bytes(function, 36).value_or(""), function).value_or(0);
 }
 
 Anchors exported_anchors(PageCache& memory, const LoadedElf& elf) {

@@ -6,6 +6,8 @@
 namespace ranktop::target {
 namespace {
 
+#ifdef __x86_64__
+
 using namespace std::string_view_literals;
 
 TEST(Processor, KnowsCallsByTheBytesBeforeAReturnAddress) {
@@ -34,6 +36,8 @@ TEST(Processor, AFrameIsNeverLargerThanItsCodeCanSay) {
         RC_ASSERT(fixed_locals_size(body, body.size()).value_or(0) <= body.size() << 31);
     }));
 }
+
+#endif
 
 }  // namespace
 }  // namespace ranktop::target
