@@ -1,8 +1,21 @@
 find_package(Threads REQUIRED)
-find_package(CLI11 REQUIRED)
+find_package(CLI11 QUIET)
+find_package(fmt QUIET)
+find_path(ZLIB_INCLUDE_DIR zlib.h)
+find_library(ZLIB_STATIC_LIBRARY libz.a)
+find_path(ZSTD_INCLUDE_DIR zstd.h)
+find_library(ZSTD_STATIC_LIBRARY libzstd.a)
+find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h)
+
+set(missing "")
+ranktop_note_if_missing(libcli11-dev cli11-devel CLI11_FOUND)
+ranktop_note_if_missing(libfmt-dev fmt-devel fmt_FOUND)
+ranktop_note_if_missing(zlib1g-dev zlib-static ZLIB_INCLUDE_DIR ZLIB_STATIC_LIBRARY)
+ranktop_note_if_missing(libzstd-dev libzstd-static ZSTD_INCLUDE_DIR ZSTD_STATIC_LIBRARY)
+ranktop_note_if_missing(rapidjson-dev rapidjson-devel RAPIDJSON_INCLUDE_DIR)
+ranktop_require_libraries()
 
 # Distributions ship fmt as a shared library, which a node may lack: base/format.cpp compiles it in.
-find_package(fmt REQUIRED)
 add_library(ranktop_fmt INTERFACE)
 target_include_directories(ranktop_fmt SYSTEM INTERFACE
                            $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
@@ -11,30 +24,16 @@ if(fmt_VERSION VERSION_GREATER_EQUAL 12)
     target_compile_definitions(ranktop_fmt INTERFACE FMT_DEPRECATED_HEAVY_CORE)
 endif()
 
-# Static where the toolchain has it so; conda-forge's is shared only.
-find_path(NCURSES_INCLUDE_DIR ncurses.h PATH_SUFFIXES ncursesw REQUIRED)
-find_library(NCURSES_LIBRARY NAMES libncursesw.a ncursesw NAMES_PER_DIR REQUIRED)
-find_library(TINFO_LIBRARY NAMES libtinfow.a tinfow libtinfo.a tinfo NAMES_PER_DIR REQUIRED)
-add_library(ranktop_ncurses INTERFACE)
-target_include_directories(ranktop_ncurses SYSTEM INTERFACE ${NCURSES_INCLUDE_DIR})
-target_compile_definitions(ranktop_ncurses INTERFACE NCURSES_WIDECHAR=1 NCURSES_NOMACROS)
-target_link_libraries(ranktop_ncurses INTERFACE ${NCURSES_LIBRARY} ${TINFO_LIBRARY} ${CMAKE_DL_LIBS})
-
 # For compressed DWARF. Static, since the agent may need only libc.
-find_path(ZLIB_INCLUDE_DIR zlib.h REQUIRED)
-find_library(ZLIB_STATIC_LIBRARY libz.a REQUIRED)
 add_library(ranktop_zlib INTERFACE)
 target_include_directories(ranktop_zlib SYSTEM INTERFACE ${ZLIB_INCLUDE_DIR})
 target_link_libraries(ranktop_zlib INTERFACE ${ZLIB_STATIC_LIBRARY})
 
-find_path(ZSTD_INCLUDE_DIR zstd.h REQUIRED)
-find_library(ZSTD_STATIC_LIBRARY libzstd.a REQUIRED)
 add_library(ranktop_zstd INTERFACE)
 target_include_directories(ranktop_zstd SYSTEM INTERFACE ${ZSTD_INCLUDE_DIR})
 target_link_libraries(ranktop_zstd INTERFACE ${ZSTD_STATIC_LIBRARY})
 
 # It takes the invalid UTF-8 that Slurm passes on, and can parse as a stream.
-find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
 add_library(ranktop_rapidjson INTERFACE)
 target_include_directories(ranktop_rapidjson SYSTEM INTERFACE ${RAPIDJSON_INCLUDE_DIR})
 

@@ -10,13 +10,13 @@ export CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_INODECACHE=1
 
 # configure [CMAKE_OPTION...]
 configure() {
-    local compiler output options=("$@")
+    local compiler output options=(-DCMAKE_INSTALL_LIBDIR=lib "$@")
     compiler=$(command -v "${CXX:-g++}")
+    ! installed ccache >/dev/null || options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
     [[ ${CI:-} != true ]] || options+=(-DRANKTOP_WERROR=ON)
     # CMake keeps the libraries that it found for an earlier compiler, or in an earlier place.
     if [[ -f $BUILD/.toolchain && $(<"$BUILD/.toolchain") != "$compiler $CHECKOUT" ]]; then options+=(--fresh); fi
-    output=$(CXX=$compiler cmake -S . -B "$BUILD" -G Ninja -DCMAKE_CXX_COMPILER_LAUNCHER=ccache "${options[@]}" 2>&1) ||
-        die "CMake failed:"$'\n'"$output"
+    output=$(CXX=$compiler cmake -S . -B "$BUILD" -G Ninja "${options[@]}" 2>&1) || die "CMake failed:"$'\n'"$output"
     echo "$compiler $CHECKOUT" >"$BUILD/.toolchain"
 }
 

@@ -7,8 +7,10 @@ RANKTOP_DEV_CACHE=$(realpath -m "${RANKTOP_DEV_CACHE:-$default_cache}")
 export RANKTOP_DEV_CACHE
 # Stands in for the system's compiler, libraries and tools where those are lacking.
 TOOLCHAIN=$RANKTOP_DEV_CACHE/envs/toolchain
+SPEAKER=dev
+MAY_USE_APT=true
 
-say() { echo "dev: $*" >&2; }
+say() { echo "$SPEAKER: $*" >&2; }
 die() { say "$@"; exit 1; }
 rows() { grep -Ev '^(#|$)' "$CHECKOUT/scripts/$1"; }
 
@@ -17,7 +19,9 @@ rows() { grep -Ev '^(#|$)' "$CHECKOUT/scripts/$1"; }
 installed() { PATH=$PATH:/usr/sbin:/sbin command -v "$1"; }
 compiles() { "${CXX:-g++}" -std=c++23 -fsyntax-only -x c++ - <<<"$1"; }
 debian() { [[ $(dpkg-query --show --showformat '${db:Status-Status}' "$1") == installed ]]; }
-recent_compiler() { compiles $'#include <expected>\nstd::expected<int, int> value;'; }
+links() { "${CXX:-g++}" -x c++ - -o /dev/null "$1" <<<'int main() {}'; }
+static_library() { links "-l:lib$1.a"; }
+recent_compiler() { links -static-libstdc++ && compiles $'#include <expected>\nstd::expected<int, int> value;'; }
 recent_cmake() { installed cmake && cmake --version | awk 'NR == 1 { print "3.25\n" $3 }' | sort -CV; }
 recent_python() { installed python3 && python_with sys; }
 recent_pytest() { python_with pytest; }
@@ -65,25 +69,29 @@ use_toolchain() {
     [[ ! -x $TOOLCHAIN/bin/g++ ]] || export CXX=$TOOLCHAIN/bin/g++ CMAKE_PREFIX_PATH=$TOOLCHAIN
 }
 
+# provide_environment NAME 'PACKAGE...': makes it, unless it was made of the same packages.
+provide_environment() {
+    local folder=$RANKTOP_DEV_CACHE/envs/$1 packages
+    [[ $(cat "$folder/.packages" 2>/dev/null) != "$2" ]] || return 0
+    read -ra packages <<<"$2"
+    rm -rf "$folder"
+    conda_install "$folder" "${packages[@]}" && echo "$2" >"$folder/.packages" && return
+    rm -rf "$folder"
+    return 1
+}
+
 # provide_environments PURPOSE: makes the rows of environments.txt that are new or have changed.
 provide_environments() {
-    local name purposes line packages folder
+    local name purposes line
     if ! conda_client >/dev/null; then
         say "found no micromamba, mamba or conda, so what only conda-forge has is left out"
         return
     fi
     while read -r name purposes line; do
-        folder=$RANKTOP_DEV_CACHE/envs/$name
-        [[ ,$purposes, == *,$1,* && $(cat "$folder/.packages" 2>/dev/null) != "$line" ]] || continue
-        read -ra packages <<<"$line"
-        rm -rf "$folder"
-        if conda_install "$folder" "${packages[@]}"; then
-            echo "$line" >"$folder/.packages"
-        else
-            rm -rf "$folder"
-            [[ ${CI:-} != true ]] || die "could not make the $name environment"
-            say "could not make the $name environment; going on without it"
-        fi
+        [[ ,$purposes, == *,$1,* ]] || continue
+        provide_environment "$name" "$line" && continue
+        [[ ${CI:-} != true ]] || die "could not make the $name environment"
+        say "could not make the $name environment; going on without it"
     done < <(rows environments.txt)
 }
 
@@ -115,14 +123,19 @@ conda_packages() {
     done
 }
 
-root_with_apt() { ((EUID == 0)) && installed apt-get >/dev/null; }
+root_with_apt() { $MAY_USE_APT && ((EUID == 0)) && installed apt-get >/dev/null; }
 
 agrees_to_sudo() {
     local answer
-    installed apt-get >/dev/null && installed sudo >/dev/null && [[ -t 0 ]] || return 1
+    $MAY_USE_APT && installed apt-get >/dev/null && installed sudo >/dev/null && [[ -t 0 ]] || return 1
     say "these packages are missing: $*"
     read -rp "Install them with sudo and apt-get? No service is started or enabled. [y/N] " answer
     [[ $answer == [yY]* ]]
+}
+
+refuse_for_lack_of() {
+    die "missing or too old: $* (by their names in Debian 12, which has g++ 12 and CMake 3.25)." \
+        "Install them, or put micromamba, mamba or conda on PATH, with which no root is needed."
 }
 
 # provide GROUP...: makes sure of those groups of packages.txt.
@@ -145,6 +158,5 @@ provide() {
         sudo "$CHECKOUT/scripts/apt_install.sh" "${from_apt[@]}"
         survey "$@"
     fi
-    ((${#from_apt[@]} == 0)) || die "missing or too old: ${from_apt[*]} (by their names in Debian 12)." \
-        "Install them, or put micromamba, mamba or conda on PATH, with which ./dev needs no root."
+    ((${#from_apt[@]} == 0)) || refuse_for_lack_of "${from_apt[@]}"
 }

@@ -52,7 +52,7 @@ ranktop_layer(view/json ranktop_view_text)
 ranktop_layer(view/plot ranktop_view_text)
 ranktop_layer(view/flame ranktop_view_text)
 ranktop_layer(view/html ranktop_view_plot ranktop_view_flame ranktop_view_json)
-ranktop_layer(view/tui ranktop_view_text ranktop_ncurses)
+ranktop_layer(view/tui ranktop_view_text)
 ranktop_layer(view/cluster ranktop_view_tui)
 
 add_subdirectory(dist)
@@ -84,10 +84,12 @@ ranktop_layer(cli ranktop_fleet ranktop_node_procfs ranktop_store ranktop_view_h
 add_dependencies(ranktop_cli ranktop-agent ranktop-shim)
 file(GLOB demo_files cli/demo/*.py)
 set_source_files_properties(cli/embedded.cpp PROPERTIES
-    OBJECT_DEPENDS "${agent_file};${shim_file};${demo_files}"
-    COMPILE_DEFINITIONS "RANKTOP_AGENT_FILE=\"${agent_file}\";RANKTOP_SHIM_FILE=\"${shim_file}\";RANKTOP_DEMO_FOLDER=\"${CMAKE_CURRENT_SOURCE_DIR}/cli/demo\"")
-set_source_files_properties(cli/flags/command_line.cpp cli/cluster/cluster_command.cpp PROPERTIES COMPILE_DEFINITIONS "RANKTOP_VERSION=\"${PROJECT_VERSION}\"")
+    OBJECT_DEPENDS "${agent_file};${shim_file};${RANKTOP_LICENSES_FILE};${demo_files}"
+    COMPILE_DEFINITIONS "RANKTOP_AGENT_FILE=\"${agent_file}\";RANKTOP_SHIM_FILE=\"${shim_file}\";RANKTOP_LICENSES_FILE=\"${RANKTOP_LICENSES_FILE}\";RANKTOP_DEMO_FOLDER=\"${CMAKE_CURRENT_SOURCE_DIR}/cli/demo\"")
+set_source_files_properties(cli/flags/command_line.cpp cli/cluster/cluster_command.cpp cli/about/manual_page.cpp
+    PROPERTIES COMPILE_DEFINITIONS "RANKTOP_VERSION=\"${PROJECT_VERSION}\"")
 
 add_executable(ranktop cli/main.cpp)
 target_link_libraries(ranktop PRIVATE ranktop_cli ranktop_standalone)
-set_target_properties(ranktop PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set_target_properties(ranktop PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} SKIP_BUILD_RPATH ON)
+include(../cmake/install.cmake)

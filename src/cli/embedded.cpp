@@ -4,6 +4,7 @@
 
 RANKTOP_EMBED(agent, RANKTOP_AGENT_FILE)
 RANKTOP_EMBED(shim, RANKTOP_SHIM_FILE)
+RANKTOP_EMBED(licenses, RANKTOP_LICENSES_FILE)
 RANKTOP_EMBED(launch, RANKTOP_DEMO_FOLDER "/launch.py")
 RANKTOP_EMBED(train, RANKTOP_DEMO_FOLDER "/train.py")
 RANKTOP_EMBED(collectives, RANKTOP_DEMO_FOLDER "/collectives.py")
@@ -16,6 +17,10 @@ std::string_view agent_image() {
 
 std::string_view shim_image() {
     return {shim_begin, shim_end};
+}
+
+std::string_view license_notices() {
+    return {licenses_begin, licenses_end};
 }
 
 std::vector<EmbeddedFile> demo_files() {

@@ -13,6 +13,7 @@ struct EmbeddedFile {
 
 std::string_view agent_image();
 std::string_view shim_image();
+std::string_view license_notices();
 std::vector<EmbeddedFile> demo_files();
 
 }  // namespace ranktop::cli

@@ -17,6 +17,15 @@ using namespace std::chrono_literals;
 
 constexpr auto max_start_time = 60s;
 
+/// RHEL 8 has no python3 unless that was asked for, but always has the 3.6 on which its own tools run.
+Result<std::string> find_python() {
+    constexpr const char* of_red_hat = "/usr/libexec/platform-python";
+    if (find_program("python3")) return "python3";
+    if (::access(of_red_hat, X_OK) == 0) return of_red_hat;
+    return fail("the demo needs python3, which is not on PATH",
+                "install Python 3.6 or later, or try 'module load python'; only the demo needs it");
+}
+
 /// The demo's job. Its launcher ends the ranks and removes the folder when its input closes, so that nothing
 /// stays even if we are killed.
 class DemoJob {
@@ -36,16 +45,14 @@ public:
 
     /// Returns once the job hangs.
     Result<> start(EventLoop& loop) {
-        if (!find_program("python3"))
-            return fail("the demo needs python3, which is not on PATH", "install Python 3.6 or later");
+        RANKTOP_LET(python, find_python());
         RANKTOP_TRY(write_files());
-        RANKTOP_LET(
-            launcher,
-            ChildProcess::start(
-                loop, {.words = {"python3", "-B", folder_ + "/launch.py", std::to_string(::getpid())}},
-                {.on_output = [this](std::string_view) { hangs_ = true; },
-                 .on_errors = [this](std::string_view text) { errors_ += text; },
-                 .on_exit = [this](int) { exited_ = true; }}));
+        RANKTOP_LET(launcher,
+                    ChildProcess::start(
+                        loop, {.words = {python, "-B", folder_ + "/launch.py", std::to_string(::getpid())}},
+                        {.on_output = [this](std::string_view) { hangs_ = true; },
+                         .on_errors = [this](std::string_view text) { errors_ += text; },
+                         .on_exit = [this](int) { exited_ = true; }}));
         launcher_ = std::move(launcher);
         const ProgressLine line(loop, [] { return "starting a small job that will hang"; });
         loop.run_until([this] { return hangs_ || exited_; }, Clock::now() + max_start_time);
@@ -53,7 +60,7 @@ public:
         const auto lines = split_words(errors_, "\n");
         return fail(
             "the demo's job did not start: " + std::string(lines.empty() ? "it took too long" : lines.back()),
-            "check that python3 works and is 3.6 or later");
+            "check that " + python + " works and is 3.6 or later");
     }
 
     [[nodiscard]] const std::string& folder() const { return folder_; }

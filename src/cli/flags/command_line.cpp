@@ -4,43 +4,33 @@
 #include <CLI/CLI.hpp>
 
 #include "base/text.hpp"
+#include "cli/embedded.hpp"
 #include "cli/flags/shared_flags.hpp"
+#include "cli/flags/verb_flags.hpp"
+#include "cli/output.hpp"
 
 namespace ranktop::cli {
 namespace {
 
 constexpr const char* choice_heading = "Choosing a job";
 
-/// A flag that the command has already declared keeps that help.
-void declare(CLI::App& app, const Flag& flag, Arguments& typed, const char* heading = nullptr) {
-    const std::string name(flag.name);
-    auto* option = app.get_option_no_throw(name);
-    if (option == nullptr && flag.value.empty()) {
-        option = app.add_flag_callback(name, [&typed, name] { typed.add(name, ""); }, std::string(flag.help));
-    } else if (option == nullptr) {
-        const auto keep = [&typed, name](const CLI::results_t& values) {
-            for (const auto& value : values) typed.add(name, value);
-            return true;
-        };
-        option = app.add_option(name, keep, std::string(flag.help))
-                     ->type_name(std::string(flag.value))
-                     ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
-                     ->allow_extra_args(flag.value.ends_with("..."));
-    }
-    if (heading != nullptr) option->group(heading);
+void declare(CLI::App& app, const VerbFlag& flag, Arguments& typed) {
+    const auto keep = [&typed, name = flag.name](const CLI::results_t& values) {
+        for (const auto& value : values) typed.add(name, value);
+        return true;
+    };
+    auto* option = flag.value.empty() ? app.add_flag_callback(
+                                            flag.name, [keep] { keep({""}); }, flag.help)
+                                      : app.add_option(flag.name, keep, flag.help)
+                                            ->type_name(flag.value)
+                                            ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+                                            ->allow_extra_args(flag.value.ends_with("..."));
+    if (flag.chooses_job) option->group(choice_heading);
 }
 
 void declare(CLI::App& app, const Verb& verb, Options& options) {
     app.footer(std::string(verb.examples));
-    for (const auto& flag : verb.flags) declare(app, flag, options.typed);
-    for (const auto set : verb.shared) {
-        for (const auto& flag : flags_of(set))
-            declare(app, flag, options.typed, set == Shared::choice ? choice_heading : nullptr);
-    }
-    const auto format_help = "The form of the result (default " + std::string(verb.formats.front()) + ")";
-    declare(app, {"--format", join(verb.formats, "|"), format_help}, options.typed);
-    declare(app, {"--timeout", "SECONDS", "The longest wait for hosts and Slurm (default 10)"},
-            options.typed);
+    for (const auto& flag : flags_of(verb)) declare(app, flag, options.typed);
     app.set_version_flag("--version", "ranktop " RANKTOP_VERSION, "Print the version and exit");
     if (verb.operands == Operands::files) app.add_option("FILE", options.files)->type_name("");
 }
@@ -92,6 +82,10 @@ Result<Invocation> parse_command_line(std::span<const char* const> words) {
     } catch (const CLI::ParseError& error) {
         if (error.get_exit_code() != 0) return bad_usage(error.what(), "see 'ranktop --help'");
         app.exit(error);
+        return Invocation{};
+    }
+    if (options.typed.has("--licenses")) {
+        RANKTOP_TRY(print(license_notices()));
         return Invocation{};
     }
     RANKTOP_TRY(check_command(*invocation.verb, options.command));

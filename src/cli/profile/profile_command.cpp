@@ -217,7 +217,7 @@ Ctrl-C ends the sampling early and still writes the result.)";
                   {"--rate", "HZ", "Samples a second, of each process (default 100)"},
                   {"--output", "FILE",
                    "Its ending picks the format (default ranktop-profile.svg); may repeat"},
-                  {"--mode", "MODE",
+                  {"--mode", "wall|cpu|gil",
                    "Count wall time (wall, the default), CPU time (cpu) or GIL holders (gil)"},
                   {"--native", "", "Add C, C++ and Fortran frames, and their threads"},
                   {"--no-children", "", "Leave out the ranks' child processes"},

@@ -1,0 +1,6 @@
+add_executable(unwind_self EXCLUDE_FROM_ALL unwind_self.cpp)
+target_link_libraries(unwind_self PRIVATE ranktop_node_native ranktop_standalone)
+set_target_properties(unwind_self PROPERTIES SKIP_BUILD_RPATH ON)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+    target_compile_options(unwind_self PRIVATE -mbranch-protection=pac-ret)
+endif()
