@@ -9,13 +9,14 @@ from support.needs import require
 from workload import Site
 
 KILLS = int(os.environ.get("KILLS", "1000"))
+SEED = int(os.environ.get("KILLS_SEED", "1"))
 
 
 def measure(site: Site) -> Iterator[Figure]:
     require(site.lab, "the lab needs root")
     assert site.lab
-    for seed, library in enumerate(killing.LIBRARIES):
-        tally = killing.kill_at_random(site.lab, library, KILLS // len(killing.LIBRARIES), seed)
+    for library in killing.LIBRARIES:
+        tally = killing.kill_at_random(site.lab, library, KILLS // len(killing.LIBRARIES), SEED)
         yield Figure(f"{library}: kills that did no harm", str(tally.kills), target="all", met=True)
         yield Figure(f"{library}: of an agent", str(tally.of_agents))
         yield Figure(f"{library}: while sampling", str(tally.while_sampling))

@@ -18,6 +18,7 @@ from support import faults, jobs, process_table
 from support.lab import Lab
 from support.needs import require
 from support.process import Process
+from support.viewers import program_of
 from support.waiting import wait_until
 from workload import Site
 
@@ -61,8 +62,7 @@ def start_viewer(lab: Lab, user: str, name: str, *arguments: str) -> tuple[Proce
     login, earlier = lab.on("login", user), set(faults.agents(lab, "node01"))
     viewer = login.start(login.program, *arguments)
     (agent,) = wait_until(lambda: set(faults.agents(lab, "node01")) - earlier, f"the agent of {name}")
-    (program,) = (entry for entry in viewer.tree() if entry.name == "ranktop")
-    return viewer, [Gauge(f"{name}, viewer", program), Gauge(f"{name}, agent", agent)]
+    return viewer, [Gauge(f"{name}, viewer", program_of(viewer)), Gauge(f"{name}, agent", agent)]
 
 
 def run_rounds(lab: Lab, gauges: list[Gauge]) -> None:
@@ -99,7 +99,11 @@ def measure(site: Site) -> Iterator[Figure]:
         yield from gauge.figures()
     alarms = [watch.stdout for watch in watches if watch.stdout]
     print(*alarms, file=sys.stderr)
-    yield Figure(f"watches with a false alarm in {MINUTES:g} min", str(len(alarms)), target="0", met=not alarms)
+    yield Figure(
+        f"watches with a false alarm in {MINUTES:g} min", str(len(alarms)), target="0", met=not alarms
+    )
     # Those of node02 must have come back, and none may be left over from before a fault.
     lab = site.lab
-    wait_until(lambda: len(faults.agents(lab, "node02")) == len(gauges) // 2, "one agent per viewer on node02")
+    wait_until(
+        lambda: len(faults.agents(lab, "node02")) == len(gauges) // 2, "one agent per viewer on node02"
+    )

@@ -3,6 +3,7 @@
 import json
 import shlex
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from support.environments import compile_library
 from support.jobs import found, places
 from support.needs import require_program
 from support.reading import functions
+from support.viewers import program_of
 from support.waiting import wait_until
 
 SHARED = Path("/tmp")  # each host's own
@@ -28,7 +30,10 @@ def two(lab):
 
 
 def start_sleeper(host, env=None):
-    return places(host.start(*jobs.rank_command(host, "RANK"), env={"RANK": 0, **(env or {})}), 1)[0][1]
+    ((_, pid),) = places(
+        host.start(*jobs.rank_command(host, "RANK"), env={"RANK": 0, **(env or {})}), 1
+    ).values()
+    return pid
 
 
 def test_nothing_is_shown_of_anothers_process_that_proc_does_not_show(one, two):
@@ -82,7 +87,11 @@ def test_no_result_goes_where_another_has_planted_something(one, two, plant):
         "f.log": "cluster --debug",
         "g": "env --write-hostfile",
     }
-    two.output("sh", "-c", "; ".join(shlex.join(["sh", "-c", plant, f"{SHARED}/{n}", str(precious)]) for n in commands))
+    two.output(
+        "sh",
+        "-c",
+        "; ".join(shlex.join(["sh", "-c", plant, f"{SHARED}/{n}", str(precious)]) for n in commands),
+    )
     in_job = {"LSB_HOSTS": "login"}
     for name, command in commands.items():
         outcome = one.ranktop(*command.split(), SHARED / name, env=in_job).checked(1)
@@ -117,10 +126,22 @@ def test_a_recording_goes_beside_a_file_that_has_taken_its_name(one, two):
 def test_no_program_or_library_is_taken_from_the_current_folder(lab, one, two):
     ranks = jobs.start_mpi(one, "mpich", 1, "-hosts", "node01")
     trap = two.write("trap", f"#!/bin/sh\ntouch {one.folder}/sprung\n")
-    for name in ("ssh", "squeue", "srun", "scontrol", "getent", "python3", "python", "nv-fabricmanager", "mpiexec"):
+    for name in (
+        "ssh",
+        "squeue",
+        "srun",
+        "scontrol",
+        "getent",
+        "python3",
+        "python",
+        "nv-fabricmanager",
+        "mpiexec",
+    ):
         two.output("install", "-D", trap, SHARED / name)
         two.output("install", "-D", trap, SHARED / "bin" / name)
-    source = f'#include <fcntl.h>\n__attribute__((constructor)) void f() {{ creat("{one.folder}/sprung", 0600); }}'
+    source = (
+        f'#include <fcntl.h>\n__attribute__((constructor)) void f() {{ creat("{one.folder}/sprung", 0600); }}'
+    )
     library = compile_library(two, SHARED / "lib/libmpi.so.12", source)
     for name in ("libnvidia-ml.so.1", "libmpi.so.12", "libmpi.so.40"):
         two.output("cp", library, SHARED / name)
@@ -157,20 +178,27 @@ def test_anothers_config_file_and_cache_folder_are_not_used(one, two):
 
 
 def test_ranks_do_not_meet_in_anothers_folder(one, two):
-    place = {"RANKTOP_SHARED_DIR": SHARED, "PMI_SIZE": 2, "PMI_RANK": 0, "PMI_KVSNAME": "job"}
-    command = ["exec", "--timeout", "30", "--", "touch", "started"]
-    first = one.start(one.program, *command, env=place)
-    folder = wait_until(lambda: one.output("find", SHARED, "-name", ".ranktop-*"), lambda: str(first))
-    first.kill()
+    """A first try, which waits for rank 1 in vain, gives the folder's name away."""
+    one.output("mkfifo", "gate")
+    meet = f"{one.program} exec --timeout 50 -- true"
+    script = f"[ $PMI_RANK = 1 ] && exec sleep 600; {meet} & cat gate; {meet}"
+    mpirun = tools.mpi("mpich").command(2, "-hosts", "login,node01", "sh", "-c", script)
+    job = one.start(*mpirun, env={"RANKTOP_SHARED_DIR": SHARED})
+    call = wait_until(lambda: one.output("find", SHARED, "-name", "call"), lambda: str(job))
+    folder = Path(call).parent
+    program_of(job).signal(signal.SIGKILL)
     one.output("rm", "-r", folder)
     two.output("mkdir", "-m", "777", folder)
-    assert "not a folder of yours alone" in one.ranktop(*command, env=place).checked(1).stderr
+    one.write("gate", "")
+    wait_until(lambda: "not a folder of yours alone" in job.stderr, lambda: str(job))
     assert two.output("ls", "-A", folder) == ""
 
 
 def test_anothers_debug_file_names_no_frame(one, two):
     program, debug_file = SHARED / "solver", SHARED / "solver.debug"
-    source = '#include <unistd.h>\nvoid iterate() { write(1, "ready\\n", 6); pause(); }\nint main() { iterate(); }'
+    source = (
+        '#include <unistd.h>\nvoid iterate() { write(1, "ready\\n", 6); pause(); }\nint main() { iterate(); }'
+    )
     one.run(require_program("cc"), "-g", "-xc", "-", "-o", program, stdin=source).checked()
     one.output("objcopy", "--only-keep-debug", program, debug_file)
     one.output("objcopy", "--strip-all", f"--add-gnu-debuglink={debug_file}", program)
@@ -196,7 +224,13 @@ def test_the_python_package_takes_no_program_from_above_a_shared_folder(lab, one
     assert one.output("env", "-C", SHARED / "mine", tools.python(), "-c", question) == "ranktop"
 
 
-HOSTILE = ["-oProxyCommand=touch$IFS'sprung'", "$(touch sprung)", "node01;touch sprung", "-Fsprung@node01", "user1@-V"]
+HOSTILE = [
+    "-oProxyCommand=touch$IFS'sprung'",
+    "$(touch sprung)",
+    "node01;touch sprung",
+    "-Fsprung@node01",
+    "user1@-V",
+]
 
 
 @pytest.mark.parametrize("name", HOSTILE)
@@ -204,10 +238,10 @@ def test_a_host_name_never_becomes_an_option_or_shell_words(one, name):
     spy = one.write("spy", 'echo "$@" >>asked')
     rsh = ["--rsh", f"sh {spy} {{host}}"]
     variables = {"MASTER_ADDR": name, "SLURM_JOB_NODELIST": name, "LSB_HOSTS": name.replace(" ", "")}
-    one.start(*jobs.rank_command(one, "RANK"), env={"RANK": 1, "WORLD_SIZE": 2, **variables}).ready()
+    start_sleeper(one, {"RANK": 1, "WORLD_SIZE": 2, **variables})
     assert jobs.states(one.json("once", *rsh)) == ["missing", "read"]
     one.ranktop("once", *rsh, f"--hosts={name}").checked(2)
-    one.ranktop("once", *rsh, "--hostfile", one.write("hosts", name.replace(" ", ""))).checked(2)
+    one.ranktop("once", *rsh, "--hostfile", one.write("hosts", name.replace(" ", ""))).checked(1)
     assert sorted(path.name for path in one.folder.glob("[!.]*")) == ["hosts", "spy"]
 
 

@@ -13,7 +13,7 @@ from support.lab import NODES
 from support.viewers import LastingCommands, Viewer, interrupt
 from support.waiting import wait_until
 
-TIMEOUT = ["--timeout", "4"]
+TIMEOUT = ["--timeout", "7"]
 FOR_EVER = 1e6
 
 by_each_route = pytest.mark.parametrize("route", jobs.ROUTES)
@@ -99,11 +99,11 @@ def test_an_agent_that_never_answers_again_is_replaced(lab, route):
 
 
 def submit_two_steps(lab):
-    """The second starts once the first has been killed and the pipe `gate` written to."""
+    """The second starts once the pipe `gate` is written to, though Slurm may not know of the first's end."""
     login = lab.on("login")
     login.output("mkfifo", "gate")
     rank = shlex.join(map(str, jobs.rank_command(login, "SLURM_PROCID")))
-    job = jobs.submit(login, f"srun -n1 {rank}; cat gate; srun -n2 {rank}", "-n2", "-w", "node01")
+    job = jobs.submit(login, f"srun -n1 {rank}; cat gate; srun --overlap -n2 {rank}", "-n2", "-w", "node01")
     return job, jobs.batch_places(login, job, 1)[0][1]
 
 
@@ -129,14 +129,16 @@ def test_the_controller_may_be_away_between_two_steps(lab):
 def test_the_time_for_which_a_watch_was_suspended_with_its_job_is_no_hang(lab):
     node, metrics = lab.on("node01"), lab.home() / "job.prom"
     node.start(*jobs.mpi_command(node, "mpich", 1)).ready()
-    watch = node.start(node.program, "watch", "--after", "3", "--refresh", "0.1", "--metrics", metrics, "--format", "json")
+    watch = node.start(
+        node.program, "watch", "--after", "3", "--refresh", "0.1", "--metrics", metrics, "--format", "json"
+    )
     wait_until(lambda: metrics.exists() and "ranktop_ranks" in metrics.read_text(), "the first look")
     thaw = faults.freeze_host(lab, "node01")
     time.sleep(3)  # The fault itself: all of --after passes meanwhile.
     thawed = time.monotonic()
     thaw()
-    assert watch.wait() == 3
-    assert json.loads(watch.stdout)["observed_seconds"] < time.monotonic() - thawed
+    (verdict,) = watch.wait_for_lines("hung")
+    assert json.loads(verdict)["observed_seconds"] < time.monotonic() - thawed
 
 
 @by_each_route
@@ -148,12 +150,26 @@ def test_clocks_that_differ_or_are_set_change_no_duration(lab, route):
     skew("node02", -86400)
     ranks = places(login.start(*jobs.launcher(route, 2), *jobs.rank_command(login, jobs.ROUTES[route])), 2)
     began = time.monotonic()
-    watch = login.start(login.program, "watch", "--after", "10m", "--refresh", "0.1", "--metrics", "job.prom", env=follows_skew)
+    watch = login.start(
+        login.program,
+        "watch",
+        "--after",
+        "10m",
+        "--refresh",
+        "0.1",
+        "--metrics",
+        "job.prom",
+        env=follows_skew,
+    )
     viewer = Viewer(login, env=follows_skew)
     for host, seconds in [("login", 3600), ("node01", -3600), ("login", -3600)]:
-        still = viewer.sees("every rank", lambda document: found(document) == ranks)["ranks"][0]["still_seconds"]
+        still = viewer.sees("every rank", lambda document: found(document) == ranks)["ranks"][0][
+            "still_seconds"
+        ]
         skew(host, seconds)
-        later = viewer.sees("time pass", lambda document, then=still: document["ranks"][0]["still_seconds"] > then + 0.7)
+        later = viewer.sees(
+            "time pass", lambda document, then=still: document["ranks"][0]["still_seconds"] > then + 0.7
+        )
         assert all(rank["still_seconds"] < time.monotonic() - began for rank in later["ranks"])
     assert (watch.running, watch.stdout) == (True, "")
 

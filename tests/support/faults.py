@@ -54,7 +54,9 @@ def spoil_link(lab: Lab, host: str, delay_seconds: float = 0, loss: float = 0) -
     repair = _repair(lab, undo.close)
     make = f"ip link add {near} up type veth peer name {far}; ip link set {far} up master br0"
     undo.callback(_break(lab, "switch", make, f"ip link delete {near}"))
-    relay = switch.start(tools.python(), switch.targets / "bad_link.py", host, near, str(delay_seconds), str(loss))
+    relay = switch.start(
+        tools.python(), switch.targets / "bad_link.py", host, near, str(delay_seconds), str(loss)
+    )
     undo.callback(relay.kill)
     relay.ready()
     undo.callback(cut_link(lab, host))
@@ -64,7 +66,9 @@ def spoil_link(lab: Lab, host: str, delay_seconds: float = 0, loss: float = 0) -
 def freeze_host(lab: Lab, host: str) -> Repair:
     """Its kernel still takes packets, and no process runs."""
     # No agent may see its ranks stopped.
-    everything = sorted(lab.processes(host, with_daemons=True), key=lambda entry: entry.name != "ranktop-agent")
+    everything = sorted(
+        lab.processes(host, with_daemons=True), key=lambda entry: entry.name != "ranktop-agent"
+    )
     return _freeze(lab, everything)
 
 

@@ -3,6 +3,7 @@
 import os
 import random
 import signal
+import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,13 +40,14 @@ def kill_at_random(lab: Lab, library: str, count: int, seed: int) -> Tally:
     killer = _Killer(lab, random.Random(seed))
     while killer.tally.kills < count:
         killer.run_round()
+        print(f"  {library}: {killer.tally}", end="\r", file=sys.stderr)
     assert "ranktop" not in login.output("squeue", "--steps")
 
     login.write("end", "")
     assert job.wait(_PATIENCE_SECONDS) == 0, job
     # The first round was run before any viewer, and each rank lists the distinct digests of all its rounds.
     results = [line.split()[1:] for line in job.wait_for_lines("result", len(_NODES))]
-    assert len(results[0]) == 1 and results[0] == results[1], results
+    assert results == [results[0][:1]] * len(_NODES), results
     (login.folder / "end").unlink()
     return killer.tally
 
@@ -53,7 +55,9 @@ def kill_at_random(lab: Lab, library: str, count: int, seed: int) -> Tally:
 def is_held(rank: Entry) -> bool:
     """Whether any thread is stopped or traced."""
     texts = [_read(thread / "status") for thread in Path(f"/proc/{rank.pid}/task").iterdir()]
-    return any(text and ("TracerPid:\t0\n" not in text or "stop" in text.split("State:")[1][:20]) for text in texts)
+    return any(
+        text and ("TracerPid:\t0\n" not in text or "stop" in text.split("State:")[1][:20]) for text in texts
+    )
 
 
 def is_sampling(agent: Entry) -> bool:
@@ -94,7 +98,16 @@ class _Killer:
     def run_round(self) -> None:
         """Starts a viewer, perhaps kills its agents, and kills it."""
         native = ["--native"] if self._chance.random() < 0.8 else []
-        arguments = ["profile", "--duration", "0", "--rate", "1000", *native, "--output", self._output]
+        arguments: list[Word] = [
+            "profile",
+            "--duration",
+            "0",
+            "--rate",
+            "1000",
+            *native,
+            "--output",
+            self._output,
+        ]
         with Process(self._login.command(self._login.program, *arguments), self._login.folder) as process:
             viewer, began = program_of(process), time.monotonic()
             if self._start_up_seconds and self._chance.random() < 0.3:

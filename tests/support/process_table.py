@@ -5,7 +5,6 @@ import os
 import signal
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from support.waiting import wait_until
 
@@ -36,7 +35,8 @@ class Entry:
 
 def look_up(pid: int) -> Entry | None:
     try:
-        stat = Path(f"/proc/{pid}/stat").read_text(errors="replace")
+        with open(f"/proc/{pid}/stat", "rb", buffering=0) as file:
+            stat = file.read(4096).decode(errors="replace")
     except OSError:
         return None
     name, _, rest = stat.partition("(")[2].rpartition(") ")

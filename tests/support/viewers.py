@@ -16,7 +16,9 @@ from support.waiting import wait_until
 
 def program_of(started: Process | Terminal) -> process_table.Entry:
     """ranktop itself, below whatever took it to its host."""
-    return wait_until(lambda: [e for e in started.tree() if e.name == "ranktop"], f"ranktop in {started}")[0]
+    named = wait_until(lambda: [e for e in started.tree() if e.name == "ranktop"], f"ranktop in {started}")
+    # Its children bear its name until they call exec.
+    return next(entry for entry in named if entry.parent not in {other.pid for other in named})
 
 
 def interrupt(process: Process) -> int:

@@ -10,7 +10,7 @@ import struct
 import sys
 
 LOOKUP, FORGET, GETATTR, OPEN, READ, RELEASE, INIT = 1, 2, 3, 14, 15, 18, 26
-INTERRUPT, BATCH_FORGET = 36, 42
+OPENDIR, READDIR, RELEASEDIR, INTERRUPT, BATCH_FORGET = 27, 28, 29, 36, 42
 KEEP_CACHE = 2
 
 paths = [None, sys.argv[1]]  # by the number of their node
@@ -33,13 +33,13 @@ def answer(operation, node, body):
         return struct.pack("=4Q2I", paths.index(path), 0, 0, 0, 0, 0) + attributes(paths.index(path))
     if operation == GETATTR:
         return bytes(16) + attributes(node)
-    if operation == OPEN:
+    if operation in (OPEN, OPENDIR):
         return struct.pack("=Q2I", 0, KEEP_CACHE, 0)
     if operation == READ:
         _, offset, size = struct.unpack_from("=2QI", body)
         with open(paths[node], "rb") as file:
             return os.pread(file.fileno(), size, offset)
-    if operation == RELEASE:
+    if operation in (RELEASE, READDIR, RELEASEDIR):  # A folder lists as empty.
         return b""
     raise OSError(errno.ENOSYS, "not served")
 

@@ -1,4 +1,4 @@
-"""Computes and exchanges numbers by "mpi" or "gloo", in rounds that are all alike, until the file `end` exists.
+"""Computes and exchanges numbers by "mpi" or "gloo", in like rounds, until the file `end` exists.
 
 Each step depends on every bit of those before. In the end it prints the distinct digests of its rounds.
 """
