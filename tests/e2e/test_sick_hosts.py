@@ -99,11 +99,11 @@ def test_an_agent_that_never_answers_again_is_replaced(lab, route):
 
 
 def submit_two_steps(lab):
-    """The second starts once the pipe `gate` is written to, though Slurm may not know of the first's end."""
+    """The second starts once the pipe `gate` is written to."""
     login = lab.on("login")
     login.output("mkfifo", "gate")
     rank = shlex.join(map(str, jobs.rank_command(login, "SLURM_PROCID")))
-    job = jobs.submit(login, f"srun -n1 {rank}; cat gate; srun --overlap -n2 {rank}", "-n2", "-w", "node01")
+    job = jobs.submit(login, f"srun -n1 {rank}; cat gate; srun -n2 {rank}", "-n2", "-w", "node01")
     return job, jobs.batch_places(login, job, 1)[0][1]
 
 
@@ -118,6 +118,10 @@ def test_the_controller_may_be_away_between_two_steps(lab):
     watch = login.start(login.program, "watch", "--slurm-job", job, "--metrics", "job.prom", *TIMEOUT)
     wait_until(lambda: "will ask again" in watch.stderr, lambda: f"a word on Slurm from {watch}")
     restart()
+    # Otherwise srun finds the node busy, and waits for a minute.
+    wait_until(
+        lambda: f"{job}.0" not in login.output("squeue", "--steps"), "Slurm to see the first step's end"
+    )
     login.write("gate", "")
 
     ranks = jobs.batch_places(login, job, 3)

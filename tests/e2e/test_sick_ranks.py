@@ -1,6 +1,5 @@
 """Ranks that come and go while they are read, mounts that hang, and output that leads nowhere."""
 
-import json
 import re
 import shlex
 
@@ -71,30 +70,34 @@ def test_source_and_host_files_on_a_mount_that_hangs_cost_only_the_source_lines(
     viewer.wait_for_lines(r"time\.sleep\(3600\)")
 
 
-def test_a_program_on_a_mount_that_hangs_costs_only_its_own_rank(lab):
+def test_programs_on_a_mount_that_hangs_cost_only_their_native_frames(lab):
     login = lab.on("login")
-    mount, path = make_mount(lab, "node01", "/bin/sleep", login.targets / "placed_rank.py")
-    rank = shlex.join(map(str, jobs.rank_command(login, "PMI_RANK")))
+    mount, path = make_mount(lab, "node01", "/bin/sleep", tools.python(), login.targets / "placed_rank.py")
+    by_relative_name = 'exec(compile(open("placed_rank.py").read(), "placed_rank.py", "exec"))'
     script = f"""case $PMI_RANK in
-        0) exec {rank};;
-        1) exec {path}/sleep 3600;;
-        2) cd {path}; exec {tools.python()} -c 'exec(compile(open("placed_rank.py").read(), "placed_rank.py", "exec"))' PMI_RANK;;
+        0) exec {tools.python()} {login.targets}/placed_rank.py PMI_RANK;;
+        1) PYTHONHOME=/usr exec {path}/python3 {login.targets}/placed_rank.py PMI_RANK;;
+        2) cd {path}; exec {tools.python()} -c '{by_relative_name}' PMI_RANK;;
+        3) exec {path}/sleep 3600;;
     esac"""
-    login.start(*jobs.launcher("ssh", 1, 3), "sh", "-c", script).ready(2)
+    login.start(*jobs.launcher("ssh", 1, 4), "sh", "-c", script).ready(3)
     wait_until(lambda: any(entry.name == "sleep" for entry in lab.processes("node01")), "the program")
     repair = mount.hang()
 
     viewer = Viewer(login, "--native")
-    first, *others = viewer.sees("a first look", bool)["ranks"]
-    assert "report_and_wait" in functions(first["threads"][0])
-    for other in others:
-        assert (other["host"], other["threads"], "file systems" in other["error"]) == ("node01", [], True)
-    assert json.loads(login.ranktop("why", "--window", "1", "--format", "json").stdout)["confidence"] != "certain"
-    viewer.process.wait_for_lines("schema", 3)
+    *in_python, in_c = viewer.snapshots()[0]["ranks"]
+    threads = [rank["threads"][0] for rank in in_python]
+    assert all("report_and_wait" in functions(thread) for thread in threads)
+    assert ["mount that hangs" in (thread["gap"] or "") for thread in threads] == [False, True, True]
+    assert (in_c["host"], in_c["threads"], "file systems" in in_c["error"]) == ("node01", [], True)
+    verdict = login.json("why", "--window", "1", "--ranks", "1", status=3)
+    assert (verdict["where"]["function"], verdict["confidence"]) == ("report_and_wait", "likely")
     # An agent with threads that are stuck on the mount still goes with its viewer.
     wait_until(lambda: len(faults.agents(lab, "node01")) == 1, "the end of the agent of `why`")
     repair()
-    viewer.sees("every rank", lambda document: states(document) == ["read"] * 3)
+    viewer.sees(
+        "whole stacks", lambda seen: all(r["threads"] and not r["threads"][0]["gap"] for r in seen["ranks"])
+    )
 
 
 def test_when_the_terminal_goes_away_results_are_written_and_nothing_remains(lab):
@@ -125,7 +128,9 @@ def test_when_the_terminal_goes_away_results_are_written_and_nothing_remains(lab
 def test_a_closed_pipe_ends_a_command_quietly_but_not_before_it_has_done_its_work(lab):
     login = lab.on("login")
     ranks = places(login.start(*jobs.launcher("srun", 2), *jobs.rank_command(login, "SLURM_PROCID")), 2)
-    closed_pipe = "import os, sys; reader, writer = os.pipe(); os.dup2(writer, 1); os.execv(sys.argv[1], sys.argv[1:])"
+    closed_pipe = (
+        "import os, sys; reader, writer = os.pipe(); os.dup2(writer, 1); os.execv(sys.argv[1], sys.argv[1:])"
+    )
     commands = {
         "once --repeat 100000": 141,
         "why --window 0.5": 141,
@@ -134,7 +139,9 @@ def test_a_closed_pipe_ends_a_command_quietly_but_not_before_it_has_done_its_wor
         "record --duration 0.5 --out job.jsonl.zst": 141,
         "watch --after 1 --on-hang 'echo hung; touch acted'": 3,
     }
-    started = [login.start(tools.python(), "-c", closed_pipe, login.program, *shlex.split(c)) for c in commands]
+    started = [
+        login.start(tools.python(), "-c", closed_pipe, login.program, *shlex.split(c)) for c in commands
+    ]
     assert [process.wait() for process in started] == list(commands.values())
     assert not any("pipe" in process.stderr for process in started)
     wait_for_no_trace(lab)

@@ -145,7 +145,9 @@ def fill(lab: Lab, host: str, folder: str = "/tmp") -> Repair:
 def cover(lab: Lab, host: str, path: str | Path, script: str | None = None) -> Repair:
     """On one host, puts a shell script in place of a file, or else an empty file that cannot be run."""
     fill = f"printf '#!/bin/sh\\n%s\\n' {shlex.quote(script)} >$file; chmod 755 $file" if script else ":"
-    return _break(lab, host, f"file=$(mktemp -p /run); {fill}; mount --bind $file {path}", f"umount -l {path}")
+    return _break(
+        lab, host, f"file=$(mktemp -p /run); {fill}; mount --bind $file {path}", f"umount -l {path}"
+    )
 
 
 def set_login_shell(lab: Lab, shell: str, user: str = "user1") -> Repair:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from support import faults, jobs, process_table, tools
 from support.host import Word
-from support.lab import HOSTS, NODES, Lab
+from support.lab import NODES, Lab
 from support.process import Process
 from support.process_table import Entry
 from support.viewers import program_of
@@ -169,4 +169,4 @@ class _Killer:
         assert not files, f"{files} remain after {self.tally}"
 
     def _everything(self) -> set[Entry]:
-        return {entry for host in HOSTS[: len(_NODES) + 1] for entry in self._lab.processes(host)}
+        return self._lab.processes("login", *_NODES)

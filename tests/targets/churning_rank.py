@@ -1,4 +1,4 @@
-"""Never stands still: its stacks, threads and children keep changing, and odd ranks do not last.
+"""Wanders among some hundred stacks. Its threads and children come and go, and odd ranks do not last.
 
 The arguments are the variable with its rank, and the seconds that an odd rank lives. It then runs itself
 again with exec, or exits for its wrapper to restart it.
@@ -42,7 +42,7 @@ def take_step():
     helper = threading.Thread(target=wander, args=(2,))
     helper.start()
     for _ in range(5):
-        wander(random.randrange(2, 9))
+        wander(random.randrange(2, 5))
     helper.join()
     os.waitpid(child, 0)
 

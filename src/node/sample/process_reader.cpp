@@ -124,7 +124,7 @@ Result<> ProcessReader::open_memory() {
         return std::unexpected(target::explain_refusal(target::access_facts(view())));
     }
     if (!stacks_)
-        stacks_.emplace(SampledProcess{view(), *memory_, caches_->frames, {view(), caches_->modules}},
+        stacks_.emplace(SampledProcess{view(), *memory_, caches_->frames, {view(), caches_->modules}, files_},
                         survivor_ ? 0 : id_.pid);
     return {};
 }

@@ -22,7 +22,8 @@ Error blocked_memory_error();
 /// `read_quiet_threads`, then if need be `read_running_threads`; each returns all that is known so far.
 class ProcessReader {
 public:
-    ProcessReader(ProcessId id, std::shared_ptr<SharedCaches> caches) : id_(id), caches_(std::move(caches)) {}
+    ProcessReader(ProcessId id, std::shared_ptr<SharedCaches> caches, Files files = Files::read)
+        : id_(id), caches_(std::move(caches)), files_(files) {}
     ProcessReader(const ProcessReader&) = delete;
     ProcessReader& operator=(const ProcessReader&) = delete;
 
@@ -49,6 +50,7 @@ private:
 
     ProcessId id_;
     std::shared_ptr<SharedCaches> caches_;
+    Files files_;
     std::optional<procfs::ProcessDir> directory_;
     /// Once the main thread has ended, the memory and the files can be reached only through another.
     std::optional<procfs::ProcessDir> survivor_;

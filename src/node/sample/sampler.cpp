@@ -21,7 +21,9 @@ constexpr int costly_targets_per_worker = 8;
 constexpr int max_workers = 8;
 
 struct Slot {
-    Slot(ProcessId id, std::shared_ptr<sample::SharedCaches> caches) : reader(id, std::move(caches)) {}
+    Slot(ProcessId id, std::shared_ptr<sample::SharedCaches> caches,
+         sample::Files files = sample::Files::read)
+        : reader(id, std::move(caches), files) {}
 
     /// Also gives a process that is stuck its last known command, which is in the memory that cannot be read.
     void note(Process& process) {
@@ -32,6 +34,7 @@ struct Slot {
     }
 
     ProcessReader reader;
+    std::shared_ptr<Slot> stand_in;  ///< Reads the Python frames while `reader` is stuck, perhaps on a file.
     std::string command;
     std::atomic<bool> busy = false;
     bool is_costly = true;  ///< Whether it is new or was running. One that rests takes microseconds.
@@ -124,6 +127,37 @@ private:
 struct Sampler::Implementation {
     std::shared_ptr<sample::SharedCaches> caches = std::make_shared<sample::SharedCaches>();
     std::map<ProcessId, std::shared_ptr<Slot>> slots;
+
+    /// A job's environment often lies on a shared mount. When that hangs, Python frames can still be had.
+    void read_stuck_ones_without_files(std::span<const ProcessId> targets, std::span<Process> processes,
+                                       const SampleOptions& options, Deadline deadline) {
+        const auto round = std::make_shared<Round>(options, deadline);
+        std::vector<ProcessId> stuck;
+        std::vector<Process*> holes;
+        for (std::size_t i = 0; i < targets.size(); ++i) {
+            Slot& slot = *slots[targets[i]];
+            if (!slot.busy) slot.stand_in.reset();
+            const auto& error = processes[i].error;
+            if (!slot.busy || !error || error->code != ETIMEDOUT || Clock::now() >= deadline) continue;
+            if (!slot.stand_in)
+                slot.stand_in = std::make_shared<Slot>(targets[i], caches, sample::Files::avoid);
+            if (slot.stand_in->busy) continue;
+            round->read(targets[i], slot.stand_in);
+            stuck.push_back(targets[i]);
+            holes.push_back(&processes[i]);
+        }
+        if (stuck.empty()) return;
+        auto read = round->finish(stuck);
+        for (std::size_t i = 0; i < read.size(); ++i) {
+            if (read[i].threads.empty()) continue;
+            for (auto& thread : read[i].threads) {
+                if (thread.gap.empty() && (options.extras.native || options.extras.evidence))
+                    thread.gap =
+                        "no native frames: its files could not be read in time, as on a mount that hangs";
+            }
+            *holes[i] = std::move(read[i]);
+        }
+    }
 };
 
 Sampler::Sampler() : implementation_(std::make_unique<Implementation>()) {
@@ -150,6 +184,7 @@ std::vector<Process> Sampler::sample(std::span<const ProcessId> targets, const S
                 round->read(id, slot);
         }
         auto processes = round->finish(batch);
+        implementation_->read_stuck_ones_without_files(batch, processes, options, deadline);
         for (std::size_t i = 0; i < batch.size(); ++i) slots[batch[i]]->note(processes[i]);
         return processes;
     };

@@ -151,7 +151,7 @@ std::optional<Raised> StackReader::read_raised() {
                                main == python_threads_.end() ? 0 : main->reader.states().front().address);
     if (!exception) return std::nullopt;
     // These frames were not read under a proof, so their code must not be remembered.
-    process_.paths.resolve(process_.directory, exception->trace.codes);
+    if (process_.files == Files::read) process_.paths.resolve(process_.directory, exception->trace.codes);
     return Raised{std::move(exception->type), std::move(exception->message),
                   process_.frames.stack_of(exception->trace), exception->uncaught};
 }
@@ -175,6 +175,7 @@ std::optional<StackReader::Watched> StackReader::watch(target::PageCache& memory
 /// Unless all are asked for: all if none runs Python, and otherwise the main one if it does not.
 std::vector<int> StackReader::wanted_native_threads(const Extras& extras) const {
     std::vector<int> tids;
+    if (process_.files == Files::avoid) return tids;
     if (extras.native || python_threads_.empty())
         tids = list_numbered("task", process_.directory.descriptor()).value_or(tids);
     else if (tasks_.is_reliable() && list_is_whole_ && main_tid_ != 0)

@@ -28,7 +28,7 @@ constexpr std::size_t max_known_codes = 1024;
 }  // namespace
 
 Stack SampledProcess::stack_of(python::Trace& trace) {
-    paths.resolve(directory, trace.codes);
+    if (files == Files::read) paths.resolve(directory, trace.codes);
     auto stack = frames.stack_of(trace);
     if (known_codes.size() > max_known_codes) known_codes.clear();
     for (auto& [address, object] : trace.codes) known_codes.insert_or_assign(address, std::move(object));
@@ -52,7 +52,8 @@ bool ThreadReader::begin(std::vector<python::ThreadState> states, const Extras& 
 }
 
 void ThreadReader::forget_reading() {
-    wants_native_ = extras_.native || extras_.evidence || states_.empty();
+    wants_native_ =
+        ((extras_.native || extras_.evidence) && process_->files == Files::read) || states_.empty();
     resting_mark_.reset();
     variables_.clear();
     is_read_ = false;

@@ -17,11 +17,15 @@
 namespace ranktop::sample {
 
 /// What the threads of one process share.
+/// Native frames and the whole paths of sources need files, whose mount may hang.
+enum class Files { read, avoid };
+
 struct SampledProcess {
     const procfs::ProcessDir& directory;
     target::Memory& memory;
     python::FrameTable& frames;
     native::AddressSpace space;
+    Files files = Files::read;
     std::optional<python::Runtime> runtime;
     python::CodeObjects known_codes;  ///< Only from reads that were proved.
     SourcePaths paths;
