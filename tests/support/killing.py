@@ -89,6 +89,8 @@ class _Killer:
         self.tally = Tally()
         self._lab, self._chance = lab, chance
         self._login = lab.on("login")
+        # Hosts run the first from the shared file, and are sent the agent of the second.
+        self._programs = [self._login.program, lab.on_with_private_viewer().program]
         self._output = self._login.write("job.folded", "")
         self._of_the_job = self._everything()
         self._ranks = {n: next(e for e in lab.processes(n) if e.name.startswith("python")) for n in _NODES}
@@ -108,7 +110,8 @@ class _Killer:
             "--output",
             self._output,
         ]
-        with Process(self._login.command(self._login.program, *arguments), self._login.folder) as process:
+        command = self._login.command(self._chance.choice(self._programs), *arguments)
+        with Process(command, self._login.folder) as process:
             viewer, began = program_of(process), time.monotonic()
             if self._start_up_seconds and self._chance.random() < 0.3:
                 time.sleep(self._chance.uniform(0, self._start_up_seconds))
