@@ -1,13 +1,39 @@
 #include "base/typed_file.hpp"
 
-#include "base/fd.hpp"
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/core.h>
+
 #include "base/text.hpp"
 #include "base/unicode.hpp"
 
 namespace ranktop {
 namespace {
 
-constexpr std::size_t max_file_size = std::size_t{16} << 20;
+constexpr int wait_for_writer_ms = 2000;
+
+/// A writer may be there and have nothing to say yet. tee() tells so without taking a byte.
+bool gets_a_writer(const Fd& pipe) {
+    pollfd wanted{.fd = pipe.get(), .events = POLLIN};
+    std::array<int, 2> ends{};
+    if (::poll(&wanted, 1, wait_for_writer_ms) > 0 || ::pipe2(ends.data(), O_CLOEXEC) != 0) return true;
+    const Fd unread(ends[0]);
+    const Fd copy(ends[1]);
+    return ::tee(pipe.get(), copy.get(), 1, SPLICE_F_NONBLOCK) != 0;
+}
+
+std::unexpected<Error> unreadable(const std::string& path, int code) {
+    return fail("cannot read " + fail_errno(path, code).error().cause, "check the path");
+}
+
+bool is_plain(char byte) {
+    return static_cast<unsigned char>(byte) < 0x80 && byte != 0x1a;
+}
 
 void append_plainly(std::string& text, char32_t character) {
     const bool invisible = character == 0xfeff || character == 0x200b || character == 0x1a;
@@ -35,12 +61,29 @@ std::string decode(std::string_view bytes) {
 
 }  // namespace
 
-Result<std::string> read_typed_file(const std::string& path) {
-    const auto bytes = read_file(path, max_file_size);
-    if (bytes) return decode(*bytes);
-    if (bytes.error().code == EFBIG)
-        return fail(path + " is larger than 16 MB", "check that it is the right file");
-    return fail("cannot read " + bytes.error().cause, "check the path");
+Result<Fd> open_input(const std::string& path) {
+    auto file = Fd::open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+    if (!file) return unreadable(path, file.error().code);
+    struct stat status{};
+    if (::fstat(file->get(), &status) == 0 && S_ISFIFO(status.st_mode) && !gets_a_writer(*file))
+        return fail(path + " is a named pipe that nothing writes to",
+                    "start its writer first, or name a file");
+    ::fcntl(file->get(), F_SETFL, 0);
+    return file;
+}
+
+Result<std::string> read_typed_file(const std::string& path, std::size_t most_megabytes) {
+    RANKTOP_LET(file, open_input(path));
+    struct stat status{};
+    // A device is a terminal at best, and may be endless.
+    if (::fstat(file.get(), &status) == 0 && S_ISCHR(status.st_mode)) most_megabytes = 1;
+    const auto limit = most_megabytes << 20;
+    auto bytes =
+        std::cmp_greater(status.st_size, limit) ? fail_errno(path, EFBIG) : read_all(file.get(), limit);
+    if (bytes) return std::ranges::all_of(*bytes, is_plain) ? std::move(*bytes) : decode(*bytes);
+    if (bytes.error().code != EFBIG) return unreadable(path, bytes.error().code);
+    return fail(fmt::format("{} is larger than {} MB", path, most_megabytes),
+                "check that it is the right file");
 }
 
 std::vector<TypedLine> typed_lines(std::string_view text) {

@@ -17,10 +17,32 @@ namespace {
 constexpr std::string_view hostfile_form = "write one host per line, like 'node01' or 'node01 slots=4'";
 constexpr std::string_view rankfile_form = "write one rank per line, like 'rank 0=node01 slot=0'";
 
-std::unexpected<Error> bad_line(std::string_view name, const TypedLine& line, std::string_view reason,
-                                std::string_view remedy) {
-    return fail(fmt::format("{}, line {}: {}: '{}'", name, line.number, reason, line.text.substr(0, 80)),
-                std::string(remedy));
+// A file may have a line for each rank, or all its hosts in one line.
+constexpr std::size_t max_megabytes = 256;
+constexpr std::size_t max_lines = std::size_t{2} * max_job_size;
+constexpr std::size_t max_line_bytes = std::size_t{16} << 20;
+
+Result<std::vector<TypedLine>> lines_of(std::string_view text, std::string_view name) {
+    constexpr auto remedy = "check that it is the right file";
+    const std::size_t ends = std::ranges::count(text, '\n') + std::ranges::count(text, '\r');
+    if (ends > max_lines) return fail(fmt::format("{} has more than {} lines", name, max_job_size), remedy);
+    auto lines = typed_lines(text);
+    for (const auto& line : lines) {
+        if (line.text.size() > max_line_bytes)
+            return fail(fmt::format("{}, line {}: it is longer than 16 MB", name, line.number), remedy);
+    }
+    return lines;
+}
+
+/// `form` is the remedy for a fault that has none.
+std::unexpected<Error> bad_line(std::string_view name, const TypedLine& line, const Error& fault,
+                                std::string_view form = {}) {
+    return fail(fmt::format("{}, line {}: {}: '{}'", name, line.number, fault.cause, line.text.substr(0, 80)),
+                fault.remedy.empty() ? std::string(form) : fault.remedy);
+}
+
+std::unexpected<Error> too_many_hosts() {
+    return fail(fmt::format("more than {} hosts", max_hosts), "name only the job's hosts");
 }
 
 /// The words of a line, with the spaces that people put around `=` and `:` closed up.
@@ -53,8 +75,11 @@ std::optional<std::string_view> without_count(std::string_view word) {
     return std::nullopt;
 }
 
-Result<std::vector<std::string>> hosts_of_line(std::string_view line) {
+/// A few bytes of a range are much work even if all its hosts are repeats, so each takes from
+/// `room_for_ranges`.
+Result<std::vector<std::string>> hosts_of_line(std::string_view line, std::size_t& room_for_ranges) {
     const auto words = settings_words(line);
+    const bool is_list = line.contains(',');
     std::vector<std::string> hosts;
     for (const auto& word : words) {
         // Grid Engine and LSF put a bare count after the host, and the former a queue after that.
@@ -65,11 +90,13 @@ Result<std::vector<std::string>> hosts_of_line(std::string_view line) {
                 return fail(fmt::format("'{}' is not a valid setting", word.substr(0, 80)));
             continue;
         }
-        if (!hosts.empty() && !line.contains(',')) return fail("unexpected text after the host");
+        if (!hosts.empty() && !is_list) return fail("unexpected text after the host");
+        const auto count = word.contains('[') ? count_hosts(word) : 0;
+        if (hosts.size() + count > max_hosts || count > room_for_ranges) return too_many_hosts();
+        room_for_ranges -= count;
         auto named = parse_host_option(word);
         if (!named) return fail("not a host name");
         std::ranges::move(*named, std::back_inserter(hosts));
-        if (hosts.size() > max_hosts) return fail("too many hosts");
     }
     return hosts;
 }
@@ -79,7 +106,8 @@ Result<RankHost> rank_of_line(std::string_view line) {
     const auto equals = words.size() < 2 ? std::string::npos : words[1].find('=');
     if (equals == std::string::npos || words[0] != "rank") return fail("not a rank's line");
     const auto rank = parse_number<int>(std::string_view(words[1]).substr(0, equals));
-    if (!rank || *rank < 0 || *rank >= max_job_size) return fail("not a rank number");
+    if (!rank || *rank < 0 || *rank >= max_job_size)
+        return fail(fmt::format("not a rank number below {}", max_job_size));
     if (!std::all_of(words.begin() + 2, words.end(), [](const std::string& word) {
             return word.contains('=') || word.find_first_not_of("0123456789,-:;*") == std::string::npos;
         })) {
@@ -112,19 +140,15 @@ Result<std::vector<std::string>> parse_host_option(std::string_view list) {
 Result<std::vector<std::string>> parse_hostfile(std::string_view text, std::string_view name) {
     std::vector<std::string> hosts;
     std::unordered_set<std::string> seen;
-    std::size_t repeats_from_ranges = 0;
-    for (const auto& line : typed_lines(text)) {
-        const auto named = hosts_of_line(line.text);
-        if (!named) return bad_line(name, line, named.error().cause, hostfile_form);
-        const auto before = hosts.size();
+    std::size_t room_for_ranges = 2 * max_hosts;
+    RANKTOP_LET(lines, lines_of(text, name));
+    for (const auto& line : lines) {
+        const auto named = hosts_of_line(line.text, room_for_ranges);
+        if (!named) return bad_line(name, line, named.error(), hostfile_form);
         for (const auto& host : *named) {
             if (seen.insert(host).second) hosts.push_back(host);
         }
-        if (line.text.contains('[')) repeats_from_ranges += named->size() - (hosts.size() - before);
-        if (hosts.size() + repeats_from_ranges > max_hosts) {
-            return bad_line(name, line, fmt::format("more than {} hosts", max_hosts),
-                            "name only the job's hosts");
-        }
+        if (hosts.size() > max_hosts) return bad_line(name, line, too_many_hosts().error());
     }
     if (hosts.empty()) return fail(fmt::format("{} names no host", name), std::string(hostfile_form));
     return hosts;
@@ -133,15 +157,19 @@ Result<std::vector<std::string>> parse_hostfile(std::string_view text, std::stri
 Result<std::vector<RankHost>> parse_rankfile(std::string_view text, std::string_view name) {
     std::vector<RankHost> ranks;
     std::map<int, int> line_of_rank;
-    for (const auto& line : typed_lines(text)) {
+    std::unordered_set<std::string> hosts;
+    RANKTOP_LET(lines, lines_of(text, name));
+    for (const auto& line : lines) {
         auto rank = rank_of_line(line.text);
-        if (!rank) return bad_line(name, line, rank.error().cause, rankfile_form);
+        if (!rank) return bad_line(name, line, rank.error(), rankfile_form);
         const auto [earlier, added] = line_of_rank.emplace(rank->rank, line.number);
         if (!added) {
             return bad_line(name, line,
-                            fmt::format("rank {} is on line {} already", rank->rank, earlier->second),
-                            "give each rank once");
+                            {fmt::format("rank {} is on line {} already", rank->rank, earlier->second),
+                             "give each rank once"});
         }
+        if (hosts.insert(rank->host).second && hosts.size() > max_hosts)
+            return bad_line(name, line, too_many_hosts().error());
         ranks.push_back(std::move(*rank));
     }
     if (ranks.empty()) return fail(fmt::format("{} names no rank", name), std::string(rankfile_form));
@@ -150,12 +178,12 @@ Result<std::vector<RankHost>> parse_rankfile(std::string_view text, std::string_
 }
 
 Result<std::vector<std::string>> read_hostfile(const std::string& path) {
-    RANKTOP_LET(text, read_typed_file(path));
+    RANKTOP_LET(text, read_typed_file(path, max_megabytes));
     return parse_hostfile(text, path);
 }
 
 Result<std::vector<RankHost>> read_rankfile(const std::string& path) {
-    RANKTOP_LET(text, read_typed_file(path));
+    RANKTOP_LET(text, read_typed_file(path, max_megabytes));
     return parse_rankfile(text, path);
 }
 

@@ -137,22 +137,6 @@ int count_numbers(std::string_view ranges) {
     return static_cast<int>(std::min<std::int64_t>(count, 1 << 30));
 }
 
-std::uint64_t count_hosts(std::string_view list) {
-    constexpr std::uint64_t beyond_any_limit = 1 << 30;
-    std::uint64_t total = 0;
-    std::uint64_t of_name = 1;
-    for (std::size_t at = 0; at < list.size(); ++at) {
-        if (list[at] == '[') {
-            const auto close = std::min(list.find(']', at), list.size());
-            of_name = std::min(of_name * count_numbers(list.substr(at, close - at)), beyond_any_limit);
-            at = close;
-        } else if (list[at] == ',' || list[at] == ' ') {
-            total += std::exchange(of_name, 1);
-        }
-    }
-    return list.empty() ? 0 : total + of_name;
-}
-
 std::optional<std::string_view> known_job_state(std::string_view word) {
     if (const auto* state = find_state(word)) return state->name;
     const auto upper = upper_case(word);

@@ -21,9 +21,6 @@ std::optional<std::int64_t> parse_time_span(std::string_view text);
 /// How many numbers `0-3,8,10-20:2%4` names.
 int count_numbers(std::string_view ranges);
 
-/// How many hosts a list names, without expanding it.
-std::uint64_t count_hosts(std::string_view list);
-
 /// The full name for a job state or its short code, in any case.
 std::optional<std::string_view> known_job_state(std::string_view word);
 /// `PD` for `PENDING`. An unknown state stays as it is.

@@ -14,31 +14,41 @@ namespace {
 constexpr std::string_view digits = "0123456789";
 constexpr std::size_t max_name_length = 255;
 
-std::unexpected<Error> bad_list(std::string_view name, std::string_view reason) {
-    return fail(fmt::format("bad host list '{}': {}", name.substr(0, 80), reason),
-                "write hosts like a,b or node[01-04]");
+std::unexpected<Error> bad_list(std::string_view name, std::string_view reason,
+                                std::string remedy = "write hosts like a,b or node[01-04]") {
+    return fail(fmt::format("bad host list '{}': {}", name.substr(0, 80), reason), std::move(remedy));
 }
 
 std::unexpected<Error> too_many(std::string_view name) {
-    return bad_list(name, fmt::format("it names more than {} hosts", max_hosts));
+    return bad_list(name, fmt::format("it names more than {} hosts", max_hosts), "name only the job's hosts");
 }
 
-/// The numbers inside one pair of brackets. The low bound of a range sets its width.
+struct NumberRange {
+    std::uint64_t low, high;
+    std::size_t width;  ///< That of the low bound.
+};
+
+std::optional<NumberRange> parse_range(std::string_view range) {
+    const auto dash = range.find('-');
+    const auto low_text = trim(range.substr(0, dash));
+    const auto low = parse_number<std::uint64_t>(low_text);
+    const auto high =
+        dash == std::string_view::npos ? low : parse_number<std::uint64_t>(trim(range.substr(dash + 1)));
+    if (!low || !high || *high < *low || low_text.size() > 20) return std::nullopt;
+    return NumberRange{*low, *high, low_text.size()};
+}
+
+/// The numbers inside one pair of brackets.
 Result<std::vector<std::string>> expand_numbers(std::string_view name, std::string_view ranges) {
     std::vector<std::string> numbers;
-    for (const auto range : split(ranges, ',')) {
-        const auto dash = range.find('-');
-        const auto low_text = trim(range.substr(0, dash));
-        const auto low = parse_number<std::uint64_t>(low_text);
-        const auto high =
-            dash == std::string_view::npos ? low : parse_number<std::uint64_t>(trim(range.substr(dash + 1)));
-        if (!low || !high || *high < *low || low_text.size() > 20) {
-            return bad_list(name, fmt::format("'{}' is not a rising range of numbers", range.substr(0, 80)));
-        }
-        if (*high - *low >= max_hosts - numbers.size()) return too_many(name);
-        for (std::uint64_t step = 0; step <= *high - *low; ++step) {
-            numbers.push_back(fmt::format("{:0{}}", *low + step, low_text.size()));
-        }
+    for (const auto text : split(ranges, ',')) {
+        const auto range = parse_range(text);
+        if (!range)
+            return bad_list(name, fmt::format("'{}' is not a rising range of numbers", text.substr(0, 80)));
+        const auto [low, high, width] = *range;
+        if (high - low >= max_hosts - numbers.size()) return too_many(name);
+        for (std::uint64_t step = 0; step <= high - low; ++step)
+            numbers.push_back(fmt::format("{:0{}}", low + step, width));
     }
     return numbers;
 }
@@ -65,7 +75,8 @@ Result<std::vector<std::string>> expand_name(std::string_view name) {
         hosts = std::move(longer);
         rest.remove_prefix(close + 1);
     }
-    if (!is_host_name(hosts.back())) return bad_list(name, "that is not a host name");
+    if (!is_host_name(std::ranges::max(hosts, {}, &std::string::size)))
+        return bad_list(name, "that is not a host name");
     return hosts;
 }
 
@@ -77,6 +88,28 @@ std::size_t name_length(std::string_view list) {
         if (!in_brackets && (list[i] == ',' || whitespace.contains(list[i]))) return i;
     }
     return list.size();
+}
+
+std::uint64_t count_in_name(std::string_view name) {
+    constexpr std::uint64_t beyond_any_limit = 1 << 30;
+    std::uint64_t count = name.empty() ? 0 : 1;
+    for (auto open = name.find('['); open != std::string_view::npos; open = name.find('[', open)) {
+        const auto close = std::min(name.find(']', open), name.size());
+        std::uint64_t numbers = 0;
+        for (const auto text : split(name.substr(open + 1, close - open - 1), ',')) {
+            if (const auto range = parse_range(text))
+                numbers += std::min(range->high - range->low, beyond_any_limit) + 1;
+        }
+        count = std::min(count * std::min(numbers, beyond_any_limit), beyond_any_limit);
+        open = close;
+    }
+    return count;
+}
+
+std::string_view take_name(std::string_view& list) {
+    const auto name = list.substr(0, name_length(list));
+    list.remove_prefix(std::max<std::size_t>(name.size(), 1));
+    return name;
 }
 
 struct NumberedName {
@@ -109,14 +142,19 @@ std::string bracket(std::span<const NumberedName> names) {
 Result<std::vector<std::string>> expand_hosts(std::string_view list) {
     std::vector<std::string> hosts;
     while (!list.empty()) {
-        const auto name = list.substr(0, name_length(list));
-        list.remove_prefix(std::max<std::size_t>(name.size(), 1));
+        const auto name = take_name(list);
         if (name.empty()) continue;
         RANKTOP_LET(expanded, expand_name(name));
         if (hosts.size() + expanded.size() > max_hosts) return too_many(name);
         std::ranges::move(expanded, std::back_inserter(hosts));
     }
     return hosts;
+}
+
+std::uint64_t count_hosts(std::string_view list) {
+    std::uint64_t count = 0;
+    while (!list.empty()) count += count_in_name(take_name(list));
+    return count;
 }
 
 std::string compress_hosts(std::span<const std::string> hosts) {

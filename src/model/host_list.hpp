@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
@@ -16,7 +17,10 @@ inline constexpr std::size_t max_hosts = 1 << 17;
 /// Expands Slurm's notation, `a,n[01-03,7]-ib`, keeping order and repeats. Commas or spaces separate names.
 Result<std::vector<std::string>> expand_hosts(std::string_view list);
 
-/// The reverse, for display: runs of names that differ in their last number share brackets.
+/// How many hosts a list names, without expanding it. Counts beyond any limit are cut.
+std::uint64_t count_hosts(std::string_view list);
+
+/// The reverse of `expand_hosts`, for display: runs of names that differ in their last number share brackets.
 std::string compress_hosts(std::span<const std::string> hosts);
 
 /// Whether `name` is a host name or address, perhaps after `user@`. Such a name can be neither an option of

@@ -16,8 +16,8 @@ Result<RankSet> RankSet::parse(std::string_view text) {
         const auto last =
             dash == std::string_view::npos ? first : parse_number<int>(trim(piece.substr(dash + 1)));
         if (!first || !last || *last < *first || *last >= max_job_size) {
-            return fail(fmt::format("'{}' is not a rank or a rising range of ranks below {}", trim(piece),
-                                    max_job_size),
+            return fail(fmt::format("'{}' is not a rank or a rising range of ranks below {}",
+                                    trim(piece).substr(0, 80), max_job_size),
                         "write ranks like 0-3,8");
         }
         ranges.push_back({*first, *last});

@@ -4,7 +4,6 @@
 
 #include <fmt/core.h>
 
-#include "model/cluster_units.hpp"
 #include "model/host_list.hpp"
 
 namespace ranktop::slurm {

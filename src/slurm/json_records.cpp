@@ -85,7 +85,7 @@ std::vector<cluster::Share> shares_of(JsonValue item, const cluster::Job& job) {
     const auto allocations = allocations_of(item["job_resources"]);
     const auto details = item["gres_detail"].items();
     const auto count = std::max(allocations.size(), details.size());
-    if (count == 0 || count != cluster::count_hosts(job.nodes)) return {};
+    if (count == 0 || count != count_hosts(job.nodes)) return {};
     const auto hosts = expand_hosts(job.nodes);
     if (!hosts || hosts->size() != count) return {};
 

@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "model/cluster_units.hpp"
+#include "model/host_list.hpp"
 #include "slurm/gres.hpp"
 
 namespace ranktop::slurm {

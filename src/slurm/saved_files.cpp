@@ -19,6 +19,9 @@ namespace {
 using cluster::Time;
 
 constexpr std::size_t chunk_bytes = std::size_t{256} << 10;
+// Nothing is held, so this only ends an endless stream.
+constexpr std::uint64_t max_file_bytes = std::uint64_t{8} << 30;
+constexpr std::size_t max_utf16_megabytes = 256;
 
 /// Short only at the end.
 Result<> read_chunk(int descriptor, std::string& chunk) {
@@ -46,7 +49,9 @@ std::optional<std::size_t> start_of_json(std::string_view head) {
 }
 
 Result<> read_through(RecordReader& reader, std::string chunk, int descriptor) {
-    while (!chunk.empty()) {
+    for (std::uint64_t total = 0; !chunk.empty();) {
+        if ((total += chunk.size()) > max_file_bytes)
+            return fail("it is larger than 8 GB", "check that it is Slurm's output");
         RANKTOP_TRY(reader.feed(chunk));
         chunk.clear();
         if (descriptor >= 0) RANKTOP_TRY(read_chunk(descriptor, chunk));
@@ -70,18 +75,17 @@ private:
 };
 
 Result<> Gatherer::read(const std::string& path) {
-    auto file = path == "-" ? Fd(::dup(STDIN_FILENO)) : Fd::open(path);
-    if (!file) return fail("cannot read " + file.error().cause, "check the path");
+    RANKTOP_LET(file, path == "-" ? Fd(::dup(STDIN_FILENO)) : open_input(path));
     struct stat status{};
-    const bool regular = ::fstat(file->get(), &status) == 0 && S_ISREG(status.st_mode);
+    const bool regular = ::fstat(file.get(), &status) == 0 && S_ISREG(status.st_mode);
 
     std::string head;
-    auto outcome = read_chunk(file->get(), head);
+    auto outcome = read_chunk(file.get(), head);
     if (outcome && regular && path != "-" && (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff"))) {
-        RANKTOP_LET(text, read_typed_file(path));
+        RANKTOP_LET(text, read_typed_file(path, max_utf16_megabytes));
         outcome = read_content(std::move(text), -1);
     } else if (outcome) {
-        outcome = read_content(std::move(head), file->get());
+        outcome = read_content(std::move(head), file.get());
     }
     stop_clocks(regular ? status.st_mtime : cluster::wall_time());
     if (!outcome) outcome.error().cause.insert(0, (path == "-" ? "standard input" : path) + ": ");

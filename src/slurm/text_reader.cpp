@@ -14,6 +14,12 @@ namespace ranktop::slurm {
 namespace {
 
 constexpr auto npos = std::string_view::npos;
+constexpr std::size_t max_lines_before_output = 100'000;
+
+std::unexpected<Error> not_slurms() {
+    return fail("it is neither Slurm's JSON, nor scontrol's text, nor a table with headings and a delimiter",
+                "save 'scontrol -d show node' and 'scontrol -d show job', or 'squeue --json'");
+}
 
 bool is_space(char letter) {
     return letter == ' ' || letter == '\n' || letter == '\t';
@@ -149,7 +155,7 @@ Result<> TextReader::feed(std::string_view bytes) {
 }
 
 Result<> TextReader::end_line() {
-    ++line_number_;
+    if (++line_number_ > max_lines_before_output && !understood_) return not_slurms();
     // Text that went through a web page has no-break spaces.
     for (auto at = line_.find("\xc2\xa0"); at != npos; at = line_.find("\xc2\xa0", at))
         line_[at] = line_[at + 1] = ' ';
@@ -207,8 +213,7 @@ Result<> TextReader::finish() {
     RANKTOP_TRY(end_line());
     RANKTOP_TRY(end_record());
     if (understood_) return {};
-    return fail("it is neither Slurm's JSON, nor scontrol's text, nor a table with headings and a delimiter",
-                "save 'scontrol -d show node' and 'scontrol -d show job', or 'squeue --json'");
+    return not_slurms();
 }
 
 }  // namespace ranktop::slurm

@@ -47,6 +47,31 @@ bool add_to(Value& value, JsonValue amount) {
     return false;
 }
 
+bool is_rank(std::optional<int> number) {
+    return !number || (*number >= 0 && *number < max_job_size);
+}
+
+bool are_ranks(const std::vector<RankSet::Range>& ranges) {
+    return std::ranges::all_of(ranges, [](RankSet::Range range) {
+        return is_rank(range.first) && is_rank(range.last) && range.first <= range.last;
+    });
+}
+
+/// Analysis counts with these numbers, and makes room by them.
+bool names_only_ranks(const StoredRank& rank) {
+    const auto in_collective = [](const Collective& one) { return is_rank(one.peer) && is_rank(one.root); };
+    const auto in_group = [&](const ProcessGroup& group) {
+        return are_ranks(group.members) && std::ranges::all_of(group.open, in_collective) &&
+               (!group.last || in_collective(*group.last));
+    };
+    const auto in_message = [](const PendingMessage& one) {
+        return is_rank(one.peer) && are_ranks(one.members);
+    };
+    return !rank.comm || (std::ranges::all_of(rank.comm->groups, in_group) &&
+                          std::ranges::all_of(rank.comm->pending, in_message) &&
+                          std::ranges::all_of(rank.comm->unmatched, in_message));
+}
+
 }  // namespace
 
 class Decoder::Segment {
@@ -57,6 +82,7 @@ public:
         const auto elapsed = milliseconds_between(std::exchange(time_, *time), *time);
         for (auto& rank : ranks_)
             rank.still_ms = std::clamp<std::int64_t>(rank.still_ms, 0, longest_still_ms) + elapsed;
+        comm_is_new_ = static_cast<bool>(line["ranks"]);
         return replace(line["job"], job_) && replace(line["extras"], extras_) &&
                replace(line["problems"], problems_) && replace(line["ranks"], ranks_) &&
                replace(line["hosts"], hosts_) && add_fields(line["fields"]) && edit_all(line["set"], false) &&
@@ -101,6 +127,7 @@ private:
             const auto number = column.at(0).natural().value_or(fields_.size());
             if (number >= fields_.size()) return false;
             const std::span<Step> path = fields_[number];
+            comm_is_new_ = comm_is_new_ || (!adds && path[1].name == "comm");
             if (path.front().name == "ranks") return edit_each(ranks_, path.subspan(1), column, adds);
             return path.front().name != "hosts" || edit_each(hosts_, path.subspan(1), column, adds);
         });
@@ -167,11 +194,14 @@ private:
         for (const auto& rank : ranks_) {
             if (!rank.process || rank.rank <= std::exchange(before, rank.rank)) return false;
         }
-        return before < max_job_size;
+        const int size = job_.size.value_or(0);
+        return before < max_job_size && size >= 0 && size <= max_job_size &&
+               (!comm_is_new_ || std::ranges::all_of(ranks_, names_only_ranks));
     }
 
     ValueReader values_;
     std::vector<std::vector<Step>> fields_;
+    bool comm_is_new_ = false;  ///< Whether this line may have brought numbers of ranks.
 
     WallClock::time_point time_;
     Job job_;

@@ -14,13 +14,14 @@ namespace {
 constexpr int compression_level = 6;
 constexpr std::size_t longest_frame_header = 18;
 constexpr char checksum_flag = 1 << 2;
+constexpr std::uint64_t most_expansion = 1000;
 constexpr std::size_t page = 4096;
 constexpr std::size_t read_ahead = 16 * page;
 
 }  // namespace
 
 bool is_absurd_expansion(std::uint64_t compressed, std::uint64_t expanded) {
-    return expanded > (std::uint64_t{16} << 20) + compressed * 1000;
+    return expanded > (std::uint64_t{16} << 20) + compressed * most_expansion;
 }
 
 Decompressor make_decompressor() {
@@ -84,6 +85,16 @@ std::expected<std::string_view, FrameReader::Fault> FrameReader::compressed_at(s
     }
 }
 
+/// Any one small frame may expand very far, but not frame after frame.
+bool FrameReader::admit(std::uint64_t offset, std::uint64_t compressed, std::uint64_t expanded) {
+    if (expanded <= compressed * most_expansion || dense_frames_.contains(offset)) return true;
+    if (is_absurd_expansion(compressed, expanded) || is_absurd_expansion(size_, dense_bytes_ + expanded))
+        return false;
+    dense_frames_.insert(offset);
+    dense_bytes_ += expanded;
+    return true;
+}
+
 std::expected<FrameReader::Frame, FrameReader::Fault> FrameReader::read(std::uint64_t offset) {
     const auto head = bytes(offset, longest_frame_header);
     if (!frame_magic.starts_with(head.substr(0, frame_magic.size()))) return std::unexpected(Fault::damaged);
@@ -95,7 +106,7 @@ std::expected<FrameReader::Frame, FrameReader::Fault> FrameReader::read(std::uin
 
     const auto compressed = compressed_at(offset, expanded);
     if (!compressed) return std::unexpected(compressed.error());
-    if (is_absurd_expansion(compressed->size(), expanded)) return std::unexpected(Fault::too_large);
+    if (!admit(offset, compressed->size(), expanded)) return std::unexpected(Fault::too_large);
     if (line_.size() < expanded) line_.resize(expanded);
     const auto size =
         ZSTD_decompressDCtx(context_.get(), line_.data(), expanded, compressed->data(), compressed->size());

@@ -5,6 +5,7 @@
 #include <expected>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -65,6 +66,7 @@ public:
 
 private:
     std::expected<std::string_view, Fault> compressed_at(std::uint64_t offset, std::uint64_t expanded);
+    bool admit(std::uint64_t offset, std::uint64_t compressed, std::uint64_t expanded);
 
     int descriptor_ = -1;
     const std::string* memory_ = nullptr;
@@ -72,6 +74,8 @@ private:
     std::string buffer_;
     std::uint64_t buffer_offset_ = 0;
     std::string line_;
+    std::set<std::uint64_t> dense_frames_;  ///< The offsets of those that expand further than is usual.
+    std::uint64_t dense_bytes_ = 0;
     Decompressor context_ = make_decompressor();
 };
 

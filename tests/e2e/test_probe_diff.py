@@ -219,7 +219,6 @@ def test_a_report_pasted_and_saved_on_windows(here, encoding, frame):
         ('{"hosts": [{"hostname": "a", "cpu": "x"}]}', "hosts[0].cpu: expected an object"),
         ('{"hostname": "a", "cpu": {}, "ranks": [{"rank": -1}]}', "ranks[0].rank: -1 is not a rank"),
         ("[" * 1000, "nested over"),
-        (" " * (17 << 20), "larger than 16 MB"),
     ],
     ids=lambda value: value[:20],
 )

@@ -17,6 +17,9 @@ using Kind = Fact::Kind;
 
 constexpr const char* remedy = "save one with 'ranktop probe --format json >FILE', or with sysprobe";
 
+constexpr std::size_t max_megabytes = 256;
+/// Two bytes of JSON can make a fact of a hundred.
+constexpr std::ptrdiff_t max_values = 8'000'000;
 /// Members are looked up one by one, and nothing but a listing of names has many.
 constexpr std::size_t max_members = 1024;
 constexpr std::string_view listings = "*packages *envs *package_origins *libraries nccl.config network";
@@ -115,7 +118,10 @@ Result<std::vector<Fact>> hosts_in(std::string_view text) {
 }  // namespace
 
 Result<std::vector<HostReport>> read_saved_reports(const std::string& path, std::uint64_t salt) {
-    RANKTOP_LET(text, read_typed_file(path));
+    RANKTOP_LET(text, read_typed_file(path, max_megabytes));
+    if (std::ranges::count(text, ',') > max_values)
+        return fail(path + " has more than 8 million values",
+                    "save reports of fewer hosts, or without --full");
     auto hosts = hosts_in(without_fence(text));
     if (!hosts)
         return fail(fmt::format("{} is not a valid report: {}", path, mask_shapes(hosts.error().cause)),

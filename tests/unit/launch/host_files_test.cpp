@@ -48,7 +48,11 @@ TEST(Hostfile, ErrorsNameTheLine) {
 TEST(Hostfile, RangesCannotMultiplyWithoutLimit) {
     std::string text;
     for (int i = 0; i < 10'000; ++i) text += "n[1-100000]\n";
-    EXPECT_TRUE(parse_hostfile(text, "f").error().cause.starts_with("f, line 2: more than"));
+    EXPECT_TRUE(parse_hostfile(text, "f").error().cause.starts_with("f, line 3: more than"));
+    // Each line names one host, 100,000 times over.
+    EXPECT_TRUE(
+        parse_hostfile("n:[1-100000]\nn:[1-100000]\nn:[1-100000]", "f").error().cause.contains("more than"));
+    EXPECT_EQ(parse_hostfile("n[1-9999999999]", "f").error().remedy, "name only the job's hosts");
 }
 
 TEST(Rankfile, ReadsOpenMpisForms) {

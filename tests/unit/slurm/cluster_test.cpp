@@ -4,6 +4,7 @@
 #include <rapidcheck.h>
 
 #include "model/cluster_units.hpp"
+#include "model/host_list.hpp"
 #include "slurm/collector.hpp"
 #include "slurm/json_records.hpp"
 #include "slurm/queue_reader.hpp"
@@ -129,7 +130,8 @@ TEST(Units, AreReadAsSlurmWritesThem) {
     EXPECT_EQ(cluster::parse_time_span("3:05"), 185);
     EXPECT_EQ(cluster::parse_time_span("2-12"), 216000);
     EXPECT_EQ(cluster::parse_time_span("UNLIMITED"), std::nullopt);
-    EXPECT_EQ(cluster::count_hosts("a,r[0-1]b[1-3,7],c"), 10U);
+    EXPECT_EQ(count_hosts("a,r[0-1]b[1-3,7],c"), 10U);
+    EXPECT_EQ(count_hosts("a\fb\n,n[ 1 - 3 ]"), 5U);
 }
 
 }  // namespace

@@ -116,6 +116,16 @@ TEST(Faults, AFrameThatClaimsATerabyteIsNotExpanded) {
     EXPECT_TRUE(reader.problems().at(0).cause.contains("too large"));
 }
 
+TEST(Faults, OneFrameMayExpandVeryFarButNotFrameAfterFrame) {
+    const auto dense = frames_of({std::string(std::size_t{10} << 20, ' ')});
+    const auto bytes = dense + dense;
+    FrameReader frames(bytes);
+    frames.set_size(bytes.size());
+    EXPECT_TRUE(frames.read(0));
+    EXPECT_EQ(frames.read(dense.size()).error(), FrameReader::Fault::too_large);
+    EXPECT_TRUE(frames.read(0));
+}
+
 TEST(Faults, AFullDiskLeavesASoundFileThatCanBeContinued) {
     const auto snapshots = series(30);
     const ScratchFile file;

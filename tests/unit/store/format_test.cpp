@@ -186,8 +186,11 @@ TEST(Format, ALineThatMakesNoSenseIsDamage) {
           R"("fields":["ranks.usage.cpu_ms"],"add":[[0,"0",1]])",
           R"("fields":["ranks.process.threads.1.stack"],"set":[[0,"0",0]])",
           R"("fields":["ranks.process.threads.0.stack"],"set":[[0,"0",1]])",
-          R"("stacks":[{"from":0,"keep":2}])", R"("stacks":[{"frames":[1]}])",
-          R"("variables":[{"from":0}])"}) {
+          R"("stacks":[{"from":0,"keep":2}])", R"("stacks":[{"frames":[1]}])", R"("variables":[{"from":0}])",
+          R"("job":{"size":2000000000})", R"("job":{"size":-1})",
+          R"("fields":["ranks.comm"],"set":[[0,"0",{"pending":[{"peer":2147483647}]}]])",
+          R"("fields":["ranks.comm"],"set":[[0,"0",{"groups":[{"open":[{"root":-1}]}]}]])",
+          R"("ranks":[{"process":{},"comm":{"groups":[{"members":[{"first":2,"last":1}]}]}}])"}) {
         const ScratchFile file(
             frames_of({header_line(), one_rank, R"({"type":"change","n":1,"time":6,)" + change + "}"}));
         auto reader = Reader::open(file.path()).value();
