@@ -27,6 +27,8 @@ recent_python() { installed python3 && python_with sys; }
 recent_pytest() { python_with pytest; }
 parallel_pytest() { python_with xdist; }
 clang_19() { installed "$1-19" || [[ $("$1" --version) == *"version 19."* ]]; }
+clang_compiler() { clang_19 clang++ >/dev/null && { installed clang++-19 || installed clang++; }; }
+lib_fuzzer() { "$(clang_compiler)" -fsanitize=fuzzer -x c - -o /dev/null <<<'int LLVMFuzzerTestOneInput;'; }
 
 # Prints the path of a Python of 3.11 or later that has the module.
 python_with() {

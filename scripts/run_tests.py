@@ -1,6 +1,6 @@
 """./dev test: builds and runs the unit tests and pytest's, and ends with one total.
 
-Usage: run_tests.py BUILD_FOLDER [tests/unit[/FOLDER]...] [PYTEST_ARGUMENT...]
+Usage: run_tests.py BUILD_FOLDER UNIT_TESTS_BUILD_FOLDER [tests/unit[/FOLDER]...] [PYTEST_ARGUMENT...]
 """
 
 import os
@@ -54,7 +54,8 @@ def run_ctest(build: Path, programs: Sequence[str], reports: Path) -> Tally:
     summary = reports / "ctest.xml"
     command = ["ctest", "--test-dir", str(build), "--output-on-failure", "--output-junit", str(summary)]
     command += ["-j", str(len(os.sched_getaffinity(0))), "-R", f"^({'|'.join(programs)})$"]
-    subprocess.run(command, env={**os.environ, "GTEST_OUTPUT": f"xml:{reports}/"})
+    settings = {"GTEST_OUTPUT": f"xml:{reports}/", "UBSAN_OPTIONS": "print_stacktrace=1"}
+    subprocess.run(command, env=os.environ | settings)
     ran = dict(outcomes(summary))
     return sum((tally(reports / f"test_{name}.xml", ran.get(name) == "passed") for name in programs), Tally())
 
@@ -67,7 +68,7 @@ def run_pytest(arguments: Sequence[str], reports: Path) -> Tally:
     return tally(report, run.returncode == 0)
 
 
-def main(build: Path, selection: Sequence[str]) -> int:
+def main(build: Path, unit_build: Path, selection: Sequence[str]) -> int:
     for_pytest = [word for word in selection if not Path(word).is_relative_to(UNIT)]
     units = [Path(word) for word in selection if word not in for_pytest] if selection else [UNIT]
     if empty := [str(path) for path in units if not unit_programs([path])]:
@@ -76,14 +77,15 @@ def main(build: Path, selection: Sequence[str]) -> int:
     programs = unit_programs(units)
     with_pytest = bool(for_pytest) or not selection
 
-    targets = [f"test_{name}" for name in programs] + (["ranktop", "ranktop_library"] if with_pytest else [])
-    if subprocess.run(["ninja", "-C", build, *(targets if selection else ["all"])]).returncode != 0:
-        return 1
+    wanted = [(build, ["all"] if with_pytest else []), (unit_build, [f"test_{name}" for name in programs])]
+    for folder, targets in wanted:
+        if targets and subprocess.run(["ninja", "-C", folder, *targets]).returncode != 0:
+            return 1
 
     total = Tally()
     with tempfile.TemporaryDirectory(prefix="ranktop-reports-") as reports:
         if programs:
-            total += run_ctest(build, programs, Path(reports))
+            total += run_ctest(unit_build, programs, Path(reports))
         if with_pytest:
             total += run_pytest(for_pytest, Path(reports))
     print(f"\n{total['passed']} passed, {total['failed']} failed, {total['skipped']} skipped")
@@ -91,4 +93,4 @@ def main(build: Path, selection: Sequence[str]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1]), sys.argv[2:]))
+    sys.exit(main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:]))
