@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <new>
 #include <vector>
 
 #include "cli/embedded.hpp"
@@ -62,5 +63,11 @@ Result<int> run(std::span<const char* const> words) {
 }  // namespace ranktop::cli
 
 int main(int count, char** arguments) {
-    return ranktop::cli::exit_code_of(ranktop::cli::run(std::span(arguments, count)));
+    using namespace ranktop;
+    try {
+        return cli::exit_code_of(cli::run(std::span(arguments, count)));
+    } catch (const std::bad_alloc&) {
+        return cli::exit_code_of(
+            fail("out of memory", "give it less input, or raise the limit of 'ulimit -v'"));
+    }
 }

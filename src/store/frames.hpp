@@ -18,7 +18,8 @@ struct ZSTD_DCtx_s;
 namespace ranktop::store {
 
 inline constexpr std::string_view frame_magic = "\x28\xb5\x2f\xfd";
-inline constexpr std::uint64_t max_line_bytes = std::uint64_t{256} << 20;
+/// A rank takes about a kilobyte of a full snapshot.
+inline constexpr std::uint64_t max_line_bytes = std::uint64_t{2} << 30;
 
 /// Whether no job's sample could be that much larger than its compressed form.
 bool is_absurd_expansion(std::uint64_t compressed, std::uint64_t expanded);

@@ -1,8 +1,18 @@
 #include "store/value_reader.hpp"
 
 namespace ranktop::store {
+namespace {
+
+std::size_t room_for(std::size_t ranks) {
+    constexpr std::size_t for_any_job = std::size_t{1} << 30;
+    constexpr std::size_t for_each_rank = 4096;
+    return for_any_job + (std::min<std::size_t>(ranks, 1 << 20) * for_each_rank);
+}
+
+}  // namespace
 
 bool ValueReader::begin_line(JsonValue line) {
+    most_bytes_ = std::max(most_bytes_, room_for(line["ranks"].items().size()));
     // The tables last for the whole segment, so they count against every line of it.
     charged_ = table_bytes_;
     for (const auto json : line["frames"].items()) {

@@ -21,11 +21,9 @@ public:
 
     /// Counts memory that the line makes us take. False once that is absurd, as numbers that stand for large
     /// entries can make it.
-    [[nodiscard]] bool charge(std::size_t bytes) { return (charged_ += bytes) < most_bytes; }
+    [[nodiscard]] bool charge(std::size_t bytes) { return (charged_ += bytes) < most_bytes_; }
 
 private:
-    static constexpr std::size_t most_bytes = std::size_t{1} << 30;
-
     template <typename Value>
     bool read_scalar(JsonValue json, Value& value);
     template <Record Value>
@@ -41,6 +39,7 @@ private:
     std::vector<Variable> variables_;
     std::size_t table_bytes_ = 0;
     std::size_t charged_ = 0;
+    std::size_t most_bytes_ = 0;
 };
 
 template <typename Value>
