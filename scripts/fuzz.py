@@ -19,7 +19,10 @@ TARGETS = sorted(path.stem for path in (tools.CHECKOUT / "tests/fuzz/targets").g
 # An input that needs more than this is a finding.
 LIMITS = ["-timeout=30", "-rss_limit_mb=3000", "-malloc_limit_mb=1100"]
 # Recording where each block was allocated takes most of the time. A finding can be run again with it.
-SANITIZERS = {"ASAN_OPTIONS": "malloc_context_size=0:quarantine_size_mb=32", "UBSAN_OPTIONS": "print_stacktrace=1"}
+SANITIZERS = {
+    "ASAN_OPTIONS": "malloc_context_size=0:quarantine_size_mb=32",
+    "UBSAN_OPTIONS": "print_stacktrace=1",
+}
 
 
 @contextmanager
@@ -42,7 +45,9 @@ def real_processes() -> Iterator[list[int]]:
             job = here.start(*mpi.command(3, "./ranks", "wrong_tag"), env={"OMPI_MCA_btl": "self,sm"})
             reports += job.ready(3)
         if has("torch"):
-            reports += here.start(tools.torch_python(), here.targets / "comm_gloo.py", "roots", "messages").ready(6, 300)
+            reports += here.start(
+                tools.torch_python(), here.targets / "comm_gloo.py", "roots", "messages"
+            ).ready(6, 300)
         yield pids + [int(report.split()[1]) for report in reports]
 
 

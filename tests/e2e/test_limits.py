@@ -102,7 +102,9 @@ def test_endless_and_huge_files(here, reader):
 def test_a_pipe_is_read_however_slow_unless_nothing_writes_to_it(here):
     os.mkfifo(here.folder / "pipe")
     waiting = {name: here.start(here.program, *words, "pipe") for name, words in READERS.items()}
-    slow = here.start("sh", "-c", '(sleep 2.5; echo "a slots=x") | "$0" once --hostfile /dev/stdin', here.program)
+    slow = here.start(
+        "sh", "-c", '(sleep 2.5; echo "a slots=x") | "$0" once --hostfile /dev/stdin', here.program
+    )
     for name, process in waiting.items():
         assert process.wait() in (1, 2)
         assert ("not a regular file" if name == "recording" else "nothing writes to") in process.stderr
@@ -111,7 +113,9 @@ def test_a_pipe_is_read_however_slow_unless_nothing_writes_to_it(here):
 
 
 def test_decompression_bombs(here):
-    assert "too large" in refusal(here, "once", "--from", saved(here, frame(HEADER) + frame(" " * (40 << 20))))
+    assert "too large" in refusal(
+        here, "once", "--from", saved(here, frame(HEADER) + frame(" " * (40 << 20)))
+    )
     stream = saved(here, frame(HEADER + "\n" * (40 << 20)))
     assert "too large" in refusal(here, "once", "--from", stream)
     # Each frame alone is allowed. Together they are 30 GB.
@@ -140,5 +144,8 @@ def test_a_million_ranks_on_100_000_hosts_are_read_to_the_last_line(here):
 def test_a_million_ranks_in_one_sample(here):
     ranks = ",".join(f'{{"rank":{rank},"host":"n{rank // 10}","process":{{}}}}' for rank in range(1_000_000))
     path = saved(here, frame(HEADER) + frame(f'{{"type":"full","version":1,"time":1,"ranks":[{ranks}]}}\n'))
-    shown = capped(here, "once", "--from", path, "--ranks", "999999", "--format", "json", megabytes=2000, seconds=30)
+    shown = capped(
+        here, "once", "--from", path, "--ranks", "999999", "--format", "json", megabytes=2000, seconds=30
+    )
     assert [rank["host"] for rank in json.loads(shown.checked().stdout)["ranks"]] == ["n99999"]
+    assert "out of memory" in refusal(here, "once", "--from", path, megabytes=100)
