@@ -56,10 +56,12 @@ configure_release() {
 
 # package ARCH: writes a tarball and a wheel into dist/.
 package() (
+    emulator=()
+    [[ $1 == "$(uname -m)" ]] || emulator=("qemu-$1" -L "$RANKTOP_DEV_CACHE/envs/release-$1/$1-conda-linux-gnu/sysroot")
     configure_release "$1"
     provide python
     build ranktop ranktop_library
-    PYTHONPATH=scripts "$(python_with sys)" -B -m shipping.package "$BUILD" "$1" dist
+    PYTHONPATH=scripts "$(python_with sys)" -B -m shipping.package "$BUILD" "$1" dist "${emulator[@]}"
 )
 
 # Builds what tests/package tries, if that is among the tests selected, before they run side by side.

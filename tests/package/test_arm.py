@@ -1,13 +1,15 @@
-"""What qemu-user can run of the code for aarch64. It has no ptrace, so no live job is read."""
+"""What qemu-user can run of the code for aarch64. It has no ptrace, and runs no job of its own processor."""
 
 import platform
 import shlex
+import shutil
 import sys
 
 import pytest
 
 from shipping import portability
-from support import packages, tools
+from support import faults, packages, tools
+from support.jobs import found, start_mpi
 from support.needs import require_program
 from support.packages import BUILD_SECONDS
 
@@ -50,6 +52,28 @@ def test_a_return_address_that_is_only_in_a_register_is_not_guessed(here):
 
 def test_the_variable_that_a_function_returns_is_found(here):
     assert unwind(here, "variable") == ["found: true"]
+
+
+def test_the_agent_reaches_an_arm_host_and_reads_its_rank(lab):
+    login, home = lab.on("login"), lab.home()
+    job = start_mpi(login, "mpich", 2, "-hosts", "node01,node02")
+    functions = [frame["function"] for frame in login.json("once")["ranks"][1]["threads"][0]["frames"]]
+    faults.cover(lab, "node02", "/usr/bin/uname", "echo aarch64")
+    assert "its processor is aarch64" in login.json("once")["ranks"][1]["error"]
+
+    # This kernel cannot run what arrives, so the step that checks it also puts it behind qemu.
+    agent, arrived = home / "agent", home / "arrived"
+    agent.write_bytes(built("src/ranktop-agent").read_bytes())
+    shutil.copy("/usr/bin/cksum", home / "cksum")
+    wrapper = shlex.quote(f"#!/bin/sh\nexec {shlex.join(packages.qemu())} {arrived}")
+    swap = f"cat >{arrived}; chmod +x {arrived}; echo {wrapper} >/proc/self/fd/7; {home}/cksum <{arrived}"
+    faults.cover(lab, "node02", "/usr/bin/zstd")
+    faults.cover(lab, "node02", "/usr/bin/cksum", swap)
+    document = login.json("once", "--agent", agent, "--timeout", 50)
+    assert arrived.read_bytes() == agent.read_bytes()
+    assert found(document) == job
+    # CPython's layout is the same, and qemu lets /proc/PID/mem be read.
+    assert [frame["function"] for frame in document["ranks"][1]["threads"][0]["frames"]] == functions != []
 
 
 def test_cpythons_layouts_hold(here):
