@@ -120,6 +120,14 @@ def test_plain_and_unknown_terminals(here, command, env):
     assert screen.isascii()
 
 
+@pytest.mark.parametrize(
+    ("term", "palette"), [("xterm", False), ("screen-256color", True), ("unknown", True)]
+)
+def test_terminfo_says_how_many_colours_there_are(here, command, term, palette):
+    screen = opened(here.terminal(*command, env={"TERM": term})).screen(colours=True)
+    assert ("38;5;" in screen) == palette
+
+
 def test_a_utf8_locale_that_is_not_installed(here, command):
     here.terminal(*command, env={"LC_ALL": "xx_XX.UTF-8"}).wait_for("◆ 2")
 
