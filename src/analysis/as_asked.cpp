@@ -4,6 +4,8 @@
 #include <unordered_map>
 
 #include "analysis/steady_stacks.hpp"
+#include "base/breath.hpp"
+#include "model/packed_ranks.hpp"
 
 namespace ranktop {
 namespace {
@@ -12,9 +14,12 @@ class Stripper {
 public:
     explicit Stripper(const Extras& kept) : kept_(kept) {}
 
-    std::shared_ptr<const Process> stripped(Process process) {
-        strip(process);
-        return std::make_shared<const Process>(std::move(process));
+    /// Gives `earlier` if that is the same.
+    std::shared_ptr<const Process> stripped(const Process& process,
+                                            const std::shared_ptr<const Process>& earlier) {
+        draft_ = process;
+        strip(draft_);
+        return earlier && *earlier == draft_ ? earlier : std::make_shared<const Process>(draft_);
     }
 
 private:
@@ -36,8 +41,9 @@ private:
             return !thread.main && !thread.stack.empty() && !runs_python(thread);
         });
         for (auto& thread : threads) {
-            if (!runs_python(thread)) continue;
-            thread.stack = python_part(thread.stack);
+            const auto& python = python_part(thread.stack);
+            if (python.empty()) continue;
+            thread.stack = python;
             if (thread.gap.contains("native frames")) thread.gap.clear();
         }
     }
@@ -52,6 +58,7 @@ private:
     }
 
     Extras kept_;
+    Process draft_;
     std::unordered_map<Stack, Stack> python_parts_;
 };
 
@@ -79,6 +86,7 @@ bool lines_up(const Snapshot* earlier, const Snapshot& now, std::size_t index) {
 void carry_stillness(const Snapshot& earlier, Snapshot& now) {
     SteadyStacks steady;
     for (std::size_t index = 0; index < now.ranks.size(); ++index) {
+        breathe();
         if (!lines_up(&earlier, now, index)) continue;
         const auto& before = earlier.ranks[index];
         auto& rank = now.ranks[index];
@@ -94,29 +102,39 @@ void carry_stillness(const Snapshot& earlier, Snapshot& now) {
 
 Snapshot as_asked(const Snapshot& snapshot, const Extras& asked) {
     Snapshot shown = snapshot;
+    shown.packed.reset();
     shown.extras = shown_extras(snapshot.extras, asked);
     if (!needs_stripping(snapshot.extras, shown.extras)) return shown;
     Stripper stripper(shown.extras);
-    for (auto& rank : shown.ranks) rank.process = stripper.stripped(*rank.process);
+    for (auto& rank : shown.ranks) rank.process = stripper.stripped(*rank.process, nullptr);
     return shown;
 }
 
-std::shared_ptr<Snapshot> AsAsked::next(std::shared_ptr<const Snapshot> read, const Extras& asked) {
-    auto shown = std::make_shared<Snapshot>(*read);
-    shown->extras = shown_extras(read->extras, asked);
-    if (needs_stripping(read->extras, shown->extras)) {
-        const bool alike = read_ && read_->extras == read->extras && shown_->extras == shown->extras;
-        Stripper stripper(shown->extras);
-        for (std::size_t index = 0; index < shown->ranks.size(); ++index) {
-            auto& process = shown->ranks[index].process;
-            const bool unchanged =
-                alike && lines_up(read_.get(), *read, index) && read_->ranks[index].process == process;
-            process = unchanged ? shown_->ranks[index].process : stripper.stripped(*process);
-        }
+std::shared_ptr<Snapshot> AsAsked::next(const std::shared_ptr<const Snapshot>& read, const Extras& asked) {
+    auto shown = std::make_shared<Snapshot>(Snapshot{.job = read->job,
+                                                     .taken_at = read->taken_at,
+                                                     .problems = read->problems,
+                                                     .sources = read->sources,
+                                                     .extras = shown_extras(read->extras, asked),
+                                                     .ended = read->ended});
+    // The picture would keep them alive beside those of the next look.
+    const bool drops_figures = read->ranks.size() >= many_ranks && !shown->extras.usage;
+    if (!drops_figures) shown->gpus = read->gpus;
+    const bool strips = needs_stripping(read->extras, shown->extras);
+    Stripper stripper(shown->extras);
+    shown->ranks.reserve(read->ranks.size());
+    for (std::size_t index = 0; index < read->ranks.size(); ++index) {
+        breathe();
+        const auto& [number, host, process, still_for, usage, comm] = read->ranks[index];
+        auto& rank = shown->ranks.emplace_back(number, host, process, still_for);
+        if (!drops_figures) rank.usage = usage;
+        if (read->ranks.size() < many_ranks) rank.comm = comm;
+        if (strips)
+            rank.process = stripper.stripped(
+                *process, lines_up(shown_.get(), *read, index) ? shown_->ranks[index].process : nullptr);
     }
     if (shown_ && gaps_ == Gaps::none && shown->taken_at >= shown_->taken_at)
         carry_stillness(*shown_, *shown);
-    read_ = std::move(read);
     shown_ = shown;
     return shown;
 }

@@ -21,11 +21,11 @@ public:
     explicit AsAsked(Gaps gaps) : gaps_(gaps) {}
 
     /// The caller may add problems to the result, and must change nothing else.
-    std::shared_ptr<Snapshot> next(std::shared_ptr<const Snapshot> read, const Extras& asked);
+    std::shared_ptr<Snapshot> next(const std::shared_ptr<const Snapshot>& read, const Extras& asked);
 
 private:
     Gaps gaps_;
-    std::shared_ptr<const Snapshot> read_, shown_;
+    std::shared_ptr<const Snapshot> shown_;
 };
 
 }  // namespace ranktop

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "analysis/steady_stacks.hpp"
+#include "base/breath.hpp"
 
 namespace ranktop {
 namespace {
@@ -37,6 +38,7 @@ const Thread* foremost_thread(const Process& process) {
 }
 
 void add_thread(ThreadGroup& group, const Thread& thread, int rank) {
+    breathe();
     group.threads.push_back({rank, &thread});
     group.ranks.insert(rank);
     if (thread.gil.value_or(false)) group.ranks_with_gil.insert(rank);
@@ -63,8 +65,8 @@ ThreadGroup leading_threads(std::span<const RankProcess> processes, const Stack&
     return leading;
 }
 
-ThreadGroup leading_threads(const Group& group) {
-    return leading_threads(processes_of(group), group.stack);
+const ThreadGroup& leading_threads(const Group& group) {
+    return group.memo.of([&] { return leading_threads(processes_of(group), group.stack); });
 }
 
 std::vector<ThreadGroup> other_threads(std::span<const RankProcess> processes) {
@@ -81,6 +83,7 @@ std::vector<ThreadGroup> other_threads(std::span<const RankProcess> processes) {
 std::vector<ChildGroup> child_groups(const Group& group) {
     Collector<ChildGroup> collector;
     for (const auto* rank : group.members) {
+        breathe();
         for (const auto& child : rank->process->children) {
             auto hole = hole_of(child);
             auto& alike = hole ? collector.find_or_add({}, hole->reason.text() + '\0' + child.command)

@@ -21,6 +21,7 @@ struct ThreadGroup {
     std::vector<RankThread> threads;
     RankSet ranks;
     RankSet ranks_with_gil;  ///< Where one of these threads holds it.
+    Memo memo;
 
     /// The whole stack of a lone thread, and otherwise the steady one.
     [[nodiscard]] const Stack& shown_stack() const;
@@ -32,6 +33,7 @@ struct ChildGroup {
     std::optional<Hole> hole;
     std::vector<RankProcess> processes;
     RankSet ranks;
+    Memo memo;
 };
 
 /// Suspended tasks that have one stack.
@@ -45,7 +47,7 @@ std::vector<RankProcess> processes_of(const Group& group);
 
 /// The threads that stand for processes whose steady stack is `stack`. For a hole, their first ones.
 ThreadGroup leading_threads(std::span<const RankProcess> processes, const Stack& stack);
-ThreadGroup leading_threads(const Group& group);
+const ThreadGroup& leading_threads(const Group& group);
 
 /// All other threads, in the order first seen. Those without frames are together if their gap is the same.
 std::vector<ThreadGroup> other_threads(std::span<const RankProcess> processes);

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "analysis/steady_stacks.hpp"
+#include "base/breath.hpp"
 
 namespace ranktop {
 namespace {
@@ -66,6 +67,7 @@ std::vector<Group> group_ranks(const Snapshot& snapshot) {
     std::map<std::tuple<State, std::string, std::string>, std::size_t> by_hole;
     SteadyStacks steady;
     for (const auto& rank : snapshot.ranks) {
+        breathe();
         auto hole = hole_of(*rank.process);
         auto stack = hole ? Stack() : steady.of(rank.process->leading_thread()->stack);
         const auto index =

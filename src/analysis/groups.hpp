@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/memo.hpp"
 #include "model/rank_set.hpp"
 #include "model/snapshot.hpp"
 
@@ -25,6 +26,7 @@ struct Group {
     std::optional<Hole> hole;
     Duration still_for{};  ///< How long no member has moved.
     bool odd = false;      ///< At most half the size of the largest, while most ranks are in larger groups.
+    Memo memo;             ///< For what takes a pass over the members, as a screen asks again at each key.
 };
 
 /// A partition of the snapshot's ranks: the largest group first, then by lowest rank.

@@ -61,6 +61,8 @@ void LiveVerdict::observe(const SnapshotPtr& look, Deadline began, Duration took
     } else if (is_due) {
         begin_window(look, began, took);
     }
+    window_.lighten();
+    hang_.lighten();
 }
 
 void LiveVerdict::watch_places(const Snapshot& look, Deadline time) {
@@ -113,6 +115,7 @@ void LiveVerdict::judge_window(Deadline time) {
     hang_.clear();
     if (verdict_->kind != Verdict::Kind::hung) return;
     for (const auto& look : window_.looks()) hang_.add(look);
+    window_.clear();
 }
 
 // One look is enough to see that nothing has advanced, and the longer window makes the verdict surer.

@@ -1,9 +1,16 @@
 #include "analysis/look_history.hpp"
 
+#include <algorithm>
+
+#include "model/packed_ranks.hpp"
+
 namespace ranktop {
 namespace {
 
-constexpr std::size_t most_looks = 64;
+/// Judging takes time for each rank of each look, so a large job gets fewer.
+std::size_t most_looks(const Snapshot& look) {
+    return std::clamp<std::size_t>(400'000 / std::max<std::size_t>(count_ranks(look), 1), 4, 64);
+}
 
 }  // namespace
 
@@ -11,17 +18,22 @@ void LookHistory::add(std::shared_ptr<const Snapshot> snapshot) {
     if (!looks_.empty() &&
         (snapshot->job.id != looks_.back()->job.id || snapshot->taken_at < looks_.back()->taken_at))
         clear();
+    lighten();
     looks_.push_back(std::move(snapshot));
     const auto time_of = [this](std::size_t index) { return looks_[index]->taken_at; };
     while (looks_.size() > fewest_ && time_of(looks_.size() - 1) - time_of(1) >= span_)
         looks_.erase(looks_.begin());
-    if (looks_.size() <= most_looks) return;
+    if (looks_.size() <= most_looks(*looks_.back())) return;
 
     std::size_t densest = 1;
     for (std::size_t i = 2; i + 1 < looks_.size(); ++i) {
         if (time_of(i + 1) - time_of(i - 1) < time_of(densest + 1) - time_of(densest - 1)) densest = i;
     }
     looks_.erase(looks_.begin() + static_cast<std::ptrdiff_t>(densest));
+}
+
+void LookHistory::lighten() {
+    if (!looks_.empty()) looks_.back() = lightened(looks_.back());
 }
 
 Duration LookHistory::covered() const {

@@ -16,6 +16,8 @@ public:
 
     /// One of another job, or from before the last, starts afresh.
     void add(std::shared_ptr<const Snapshot> snapshot);
+    /// Keeps no more of the last look than of the others. It cannot be judged until the next is added.
+    void lighten();
     void clear() { looks_.clear(); }
 
     [[nodiscard]] Looks looks() const { return looks_; }

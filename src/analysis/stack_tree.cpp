@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <deque>
-#include <optional>
 #include <unordered_map>
+
+#include "base/breath.hpp"
 
 namespace ranktop {
 namespace {
@@ -24,27 +25,18 @@ std::size_t end_of_agreement(const Bundle& bundle, std::span<const Group> groups
     return bundle.begin + shared.size();
 }
 
-RankSet ranks_of(const Bundle& bundle, std::span<const Group> groups) {
-    std::vector<RankSet::Range> ranges;
-    for (const auto index : bundle.groups) {
-        std::ranges::copy(groups[index].ranks.ranges(), std::back_inserter(ranges));
-    }
-    std::ranges::sort(ranges, {}, &RankSet::Range::first);
-    RankSet ranks;
-    for (const auto range : ranges) ranks.insert(range);
-    return ranks;
-}
-
 std::vector<Bundle> split_at(std::size_t depth, const Bundle& bundle, std::span<const Group> groups) {
     std::vector<Bundle> parts;
-    std::unordered_map<std::optional<FrameRef>, std::size_t> by_next_frame;
+    std::unordered_map<FrameRef, std::size_t> by_next_frame;
+    std::size_t of_ended = bundle.groups.size();
     for (const auto index : bundle.groups) {
         const auto frames = groups[index].stack.frames();
-        const auto next = depth < frames.size() ? std::optional(frames[depth]) : std::nullopt;
-        const auto [entry, is_new] = by_next_frame.try_emplace(next, parts.size());
-        if (is_new) parts.push_back({.begin = depth});
-        parts[entry->second].groups.push_back(index);
-        parts[entry->second].rank_count += std::ssize(groups[index].members);
+        if (depth >= frames.size()) of_ended = std::min(of_ended, parts.size());
+        const auto part =
+            depth < frames.size() ? by_next_frame.try_emplace(frames[depth], parts.size()).first->second : of_ended;
+        if (part == parts.size()) parts.push_back({.begin = depth});
+        parts[part].groups.push_back(index);
+        parts[part].rank_count += std::ssize(groups[index].members);
     }
     std::ranges::sort(parts, {},
                       [](const Bundle& part) { return std::pair(-part.rank_count, part.groups.front()); });
@@ -64,12 +56,12 @@ StackTree::StackTree(std::span<const Group> groups) : leaf_of_group_(groups.size
     std::deque<Bundle> waiting{std::move(all)};
     branches_.emplace_back();
     for (std::size_t index = 0; index < branches_.size(); ++index, waiting.pop_front()) {
+        breathe();
         const auto& bundle = waiting.front();
         auto& branch = branches_[index];
         branch.group = bundle.groups.front();
         branch.begin = bundle.begin;
         branch.end = end_of_agreement(bundle, groups);
-        branch.ranks = ranks_of(bundle, groups);
         if (bundle.groups.size() == 1) {
             leaf_of_group_[branch.group] = index;
             continue;
@@ -79,6 +71,23 @@ StackTree::StackTree(std::span<const Group> groups) : leaf_of_group_(groups.size
             branches_.push_back({.parent = index});
             waiting.push_back(std::move(part));
         }
+    }
+    deal_ranks(groups);
+}
+
+// In rising order, so that each set only grows at its end.
+void StackTree::deal_ranks(std::span<const Group> groups) {
+    std::vector<std::pair<RankSet::Range, std::size_t>> leaves;
+    for (std::size_t index = 0; index < groups.size(); ++index) {
+        if (groups[index].hole) continue;
+        for (const auto range : groups[index].ranks.ranges())
+            leaves.emplace_back(range, leaf_of_group_[index]);
+    }
+    std::ranges::sort(leaves, {}, [](const auto& leaf) { return leaf.first.first; });
+    for (auto [range, branch] : leaves) {
+        breathe();
+        for (; branch != 0; branch = branches_[branch].parent) branches_[branch].ranks.insert(range);
+        branches_.front().ranks.insert(range);
     }
 }
 

@@ -26,6 +26,7 @@ public:
         RankSet ranks;
         std::size_t parent = 0;
         std::vector<std::size_t> children;  ///< None or at least two, the one with most ranks first.
+        Memo memo;
     };
 
     /// Holes are left out.
@@ -38,6 +39,8 @@ public:
     [[nodiscard]] std::vector<Parting> partings(std::size_t group, std::size_t most) const;
 
 private:
+    void deal_ranks(std::span<const Group> groups);
+
     std::vector<Branch> branches_;
     std::vector<std::size_t> leaf_of_group_;
 };

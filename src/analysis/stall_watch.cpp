@@ -36,6 +36,7 @@ std::optional<Verdict> StallWatch::add(const std::shared_ptr<const Snapshot>& sn
     if (!shows_stall(recent_verdict_)) {
         stalled_since_.reset();
         lead_up_.add(snapshot);
+        lead_up_.lighten();
     } else if (!stalled_since_) {
         stalled_since_ = snapshot->taken_at - from_seconds(recent_verdict_.observed_seconds);
     }

@@ -21,7 +21,7 @@ public:
     [[nodiscard]] const Verdict& recent() const { return recent_verdict_; }
     [[nodiscard]] double seconds_without_progress() const;
 
-    /// The minutes that led up to the stall, and the stall, oldest first.
+    /// The minutes that led up to the stall, and the stall, oldest first. All but the last may be packed.
     [[nodiscard]] std::vector<std::shared_ptr<const Snapshot>> looks() const;
 
 private:

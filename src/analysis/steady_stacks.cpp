@@ -43,7 +43,7 @@ FrameRef SteadyStacks::first_like(const FrameRef& frame) {
 
 Stack SteadyStacks::of(const Stack& stack) {
     if (const auto known = steady_.find(stack); known != steady_.end()) return known->second;
-    if (std::ranges::none_of(stack.frames(), is_native)) return stack;
+    if (std::ranges::none_of(stack.frames(), is_native)) return steady_.emplace(stack, stack).first->second;
 
     auto steady = steady_stack(stack);
     std::vector<FrameRef> frames;

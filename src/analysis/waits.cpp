@@ -4,6 +4,8 @@
 #include <map>
 #include <string_view>
 
+#include "base/breath.hpp"
+
 namespace ranktop {
 namespace {
 
@@ -21,6 +23,7 @@ WaitGroup merge(const Threads& threads) {
     const auto& first = *threads.front().thread->wait;
     WaitGroup group{.wait = first};
     for (const auto& [rank, thread] : threads) {
+        breathe();
         const auto& wait = *thread->wait;
         group.ranks.insert(rank);
         if (wait.pid != first.pid) group.wait.pid.reset();
@@ -57,6 +60,7 @@ std::vector<Threads> split_by_subject(const Threads& threads) {
 std::vector<WaitGroup> group_waits(std::span<const RankThread> threads) {
     std::map<Wait::Kind, Threads> by_kind;
     for (const auto& one : threads) {
+        breathe();
         if (const auto& wait = one.thread->wait; wait && is_telling(*wait))
             by_kind[wait->kind].push_back(one);
     }

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "base/breath.hpp"
 #include "base/pairing.hpp"
 #include "base/text.hpp"
 #include "fleet/agent_image.hpp"
@@ -145,7 +146,10 @@ bool FoundJob::has_room_for(const Sighting& sighting) const {
 std::set<HostPid> FoundJob::processes() const {
     std::set<HostPid> found;
     for (const auto& [host, sighting] : parts) {
-        for (const auto rank : sighting.ranks) found.emplace(host, rank.pid);
+        for (const auto rank : sighting.ranks) {
+            breathe();
+            found.emplace(host, rank.pid);
+        }
     }
     return found;
 }

@@ -34,7 +34,9 @@ std::vector<FoundJob> Explorer::explore(const std::function<std::vector<FoundJob
                                         const std::function<bool(const std::vector<FoundJob>&)>& enough,
                                         Deadline deadline) {
     while (true) {
-        const bool settled = fleet_.wait(std::min(deadline, Clock::now() + lead_interval));
+        // Gathering takes time for each host, in which no answer is read.
+        const bool settled =
+            fleet_.wait(std::min(deadline, Clock::now() + lead_interval + std::ssize(fleet_.hosts()) * 40us));
         auto jobs = gather();
         if (enough(jobs) || fleet_.loop().stopped()) return jobs;
         bool started = false;

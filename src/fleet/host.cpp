@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "model/brief_lists.hpp"
 #include "model/host_list.hpp"
 
 namespace ranktop::fleet {
@@ -67,7 +68,7 @@ std::vector<Error> describe_troubles(const std::vector<const Host*>& hosts) {
     std::vector<Error> errors;
     for (auto& [trouble, names] : hosts_by_trouble) {
         std::ranges::sort(names);
-        errors.push_back({"cannot reach " + compress_hosts(names) + ": " + trouble.first, trouble.second});
+        errors.push_back({"cannot reach " + brief_hosts(names) + ": " + trouble.first, trouble.second});
     }
     return errors;
 }

@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "base/breath.hpp"
 #include "base/steady_wall_time.hpp"
-#include "model/host_list.hpp"
+#include "model/brief_lists.hpp"
+#include "model/packed_ranks.hpp"
+#include "wire/packing.hpp"
 
 namespace ranktop::fleet {
 namespace {
@@ -39,26 +42,21 @@ std::shared_ptr<const Snapshot> JobWatch::look(Deadline deadline) {
     snapshot->taken_at = std::chrono::floor<std::chrono::milliseconds>(steady_wall_time());
     snapshot->extras = request_.extras;
     ask(deadline);
-    const auto all_answered = [&](const std::vector<FoundJob>& jobs) {
-        return has_every_rank(jobs.front()) && !jobs.front().any_part([&](const FoundJob::Part& part) {
-            return part.host->reply()->sequence != sequence_;
-        });
-    };
-    auto job = std::move(
-        explorer_.explore([this] { return std::vector{gather()}; }, all_answered, deadline).front());
+    await_answers(deadline);
+    const auto& job = found_;
     if (job_.launcher == "srun" && !has_every_rank(job) && !std::exchange(asked_for_layout_, true)) {
         const auto layout = slurm::layout_of_step(
             fleet_.loop(), job_.slurm_job, Clock::now() + std::min<Duration>(fleet_.timeout() / 20, 1s));
         if (layout) roll_call_.expect(*layout);
-        job = gather();
+        regather();
     }
-    learn(job);
+    if (!std::exchange(is_learnt_, true)) learn(job);
 
     const auto troubled = troubled_hosts(job);
     const bool out_of_sight =
         std::ranges::any_of(troubled, [&](const Host* host) { return known_hosts_.contains(host); });
     if (job.parts.empty() && (!out_of_sight || explorer_.allocation_has_ended(allocation_))) {
-        if (last_with_ranks_) *snapshot = *last_with_ranks_;
+        if (last_with_ranks_) *snapshot = *unpacked(last_with_ranks_);
         snapshot->job = job_;
         snapshot->ended = true;
         return snapshot;
@@ -74,10 +72,13 @@ std::shared_ptr<const Snapshot> JobWatch::look(Deadline deadline) {
         snapshot->problems.push_back(*error);
     snapshot->sources = fleet_.sources();
     for (const auto& [host, sighting] : job.parts) {
+        breathe();
         if (host->reply()->gpus && !sighting.ranks.empty())
             snapshot->gpus[host->label()] = host->reply()->gpus;
     }
-    if (!job.ranks.empty()) last_with_ranks_ = snapshot;
+    if (snapshot->extras.evidence && snapshot->ranks.size() >= many_ranks)
+        snapshot->packed = wire::pack(snapshot->ranks);
+    if (!job.ranks.empty()) last_with_ranks_ = lightened(snapshot);
     if (first_look) {
         const auto visited = explorer_.visited();
         fleet_.release([&](const Host& host) {
@@ -104,6 +105,40 @@ void JobWatch::ask(Deadline deadline) {
     if (first_sequence_ == 0) first_sequence_ = sequence_;
 }
 
+void JobWatch::await_answers(Deadline deadline) {
+    // While all is as it was, there are no leads to follow.
+    while (!regather() && found_.is_located()) {
+        if (all_have_answered(found_) || Clock::now() >= deadline || fleet_.loop().stopped()) return;
+        if (fleet_.wait(std::min(deadline, Clock::now() + 100ms)) && !regather()) return;
+        if (!is_learnt_) break;
+    }
+    const auto current = [this] {
+        regather();
+        return std::vector{found_};
+    };
+    explorer_.explore(
+        current, [this](const auto& jobs) { return all_have_answered(jobs.front()); }, deadline);
+}
+
+bool JobWatch::all_have_answered(const FoundJob& job) const {
+    return has_every_rank(job) && !job.any_part([&](const FoundJob::Part& part) {
+        return part.host->reply()->sequence != sequence_;
+    });
+}
+
+bool JobWatch::regather() {
+    std::vector<std::uint64_t> versions;
+    for (const auto& host : fleet_.hosts()) {
+        if (has_usable_reply(host)) versions.push_back(host.replies->sightings_version());
+    }
+    if (versions == found_in_) return false;
+    found_ = {};
+    found_ = gather();
+    found_in_ = std::move(versions);
+    is_learnt_ = false;
+    return true;
+}
+
 // A slow host's last answer serves for a while, and is labelled.
 bool JobWatch::has_usable_reply(const Host& host) const {
     const auto* reply = host.reply();
@@ -115,6 +150,7 @@ bool JobWatch::has_usable_reply(const Host& host) const {
 FoundJob JobWatch::gather() const {
     std::vector<FoundJob::Part> parts;
     for (const auto& host : fleet_.hosts()) {
+        breathe();
         if (!has_usable_reply(host)) continue;
         for (const auto& sighting : host.reply()->sightings) parts.push_back({&host, sighting});
     }
@@ -127,6 +163,7 @@ FoundJob JobWatch::gather() const {
     FoundJob job;
     for (const bool known : {true, false}) {
         for (const auto& part : parts) {
+            breathe();
             if (has_one_of(part, processes_) != known || (!known && has_one_of(part, of_other_runs_)))
                 continue;
             if (job.has_room_for(part.sighting)) {
@@ -144,6 +181,7 @@ void JobWatch::learn(const FoundJob& job) {
     processes_ = job.processes();
     of_other_runs_.insert(job.of_other_runs.begin(), job.of_other_runs.end());
     for (const auto& [host, sighting] : job.parts) {
+        breathe();
         known_hosts_.insert(host);
         if (!sighting.ranks.empty()) rank_hosts_.insert(host);
         keys_.insert(sighting.keys.begin(), sighting.keys.end());
@@ -178,7 +216,7 @@ std::vector<Error> JobWatch::late_hosts(const FoundJob& job) const {
         oldest = std::min(oldest, host->answered_at);
     }
     if (names.empty()) return {};
-    return {{fmt::format("the samples from {} are {:.0f} s old: no answer since", compress_hosts(names),
+    return {{fmt::format("the samples from {} are {:.0f} s old: no answer since", brief_hosts(names),
                          to_seconds(Clock::now() - oldest)),
              "check the host's load and network"}};
 }

@@ -3,6 +3,7 @@
 #include <memory>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "fleet/explorer.hpp"
 #include "fleet/roll_call.hpp"
@@ -36,6 +37,10 @@ public:
 private:
     void ask(Deadline deadline);
     [[nodiscard]] bool has_usable_reply(const Host& host) const;
+    void await_answers(Deadline deadline);
+    [[nodiscard]] bool all_have_answered(const FoundJob& job) const;
+    /// Brings `found_` up to date. False if it was.
+    bool regather();
     [[nodiscard]] FoundJob gather() const;
     void learn(const FoundJob& job);
     [[nodiscard]] std::vector<const Host*> troubled_hosts(const FoundJob& job) const;
@@ -47,6 +52,11 @@ private:
     wire::Request request_;
     std::uint64_t first_sequence_ = 0;
     std::uint64_t sequence_ = 0;
+
+    /// Sightings seldom change, and joining those of thousands of hosts takes as long as all else in a look.
+    FoundJob found_;
+    std::vector<std::uint64_t> found_in_;  ///< The versions of the sightings that it was made of.
+    bool is_learnt_ = false;
 
     Job job_;
     int size_ = 0;  ///< As the launcher gives it, or else as far as ranks have been seen.

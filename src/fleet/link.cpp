@@ -165,6 +165,7 @@ void Link::take_message(Host& host, std::string_view message) {
         if (host.replies->last().sequence == host.asked) host.owing_since.reset();
         ever_replied_ = true;
         handlers_.on_reply(host, host.replies->last());
+        host.replies->drop_sources();
     }
 }
 

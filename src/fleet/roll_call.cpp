@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "base/breath.hpp"
 #include "model/host_list.hpp"
 #include "model/steady_stack.hpp"
 
@@ -24,14 +25,17 @@ struct Readings {
 
 Readings collect_readings(const FoundJob& job, int size) {
     Readings readings{.by_rank = std::vector<Reading>(size)};
+    std::vector<const wire::RankSample*> by_pid;
     for (const auto& [host, sighting] : job.parts) {
-        std::map<int, const wire::RankSample*> by_pid;
-        for (const auto& sample : host->reply()->samples) by_pid[sample.pid] = &sample;
+        breathe();
+        by_pid.clear();
+        for (const auto& sample : host->reply()->samples) by_pid.push_back(&sample);
+        std::ranges::sort(by_pid, {}, &wire::RankSample::pid);
         for (const auto [rank, pid] : sighting.ranks) {
-            const auto sample = by_pid.find(pid);
-            if (sample == by_pid.end()) continue;
-            if (rank == unnumbered_rank) readings.unnumbered.push_back({host, sample->second});
-            if (rank >= 0 && rank < size) readings.by_rank[rank] = {host, sample->second};
+            const auto sample = std::ranges::lower_bound(by_pid, pid, {}, &wire::RankSample::pid);
+            if (sample == by_pid.end() || (*sample)->pid != pid) continue;
+            if (rank == unnumbered_rank) readings.unnumbered.push_back({host, *sample});
+            if (rank >= 0 && rank < size) readings.by_rank[rank] = {host, *sample};
         }
     }
     return readings;
@@ -144,7 +148,11 @@ std::vector<Rank> RollCall::call(const FoundJob& job, int size, const RankSet& w
 
     const Absences absences(job, size, troubled, unnumbered);
     std::vector<Rank> ranks;
+    if (wanted.empty()) ranks.reserve(size);
+    // A job that keeps moving has no end of distinct stacks.
+    if (steady_stacks_.size() > std::max<std::size_t>(size / 8, 64)) steady_stacks_.clear();
     for (int number = 0; number < size; ++number) {
+        breathe();
         if (!wanted.empty() && !wanted.contains(number)) continue;
         const auto& reading =
             only_one_left && !job.ranks.contains(number) ? unnumbered.front() : readings[number];
@@ -158,17 +166,23 @@ std::vector<Rank> RollCall::call(const FoundJob& job, int size, const RankSet& w
     return ranks;
 }
 
+const Stack& RollCall::steady_stack_of(const Stack& stack) {
+    const auto [known, is_new] = steady_stacks_.try_emplace(stack);
+    if (is_new) known->second = steady_stack(stack);
+    return known->second;
+}
+
 Rank RollCall::note_present(int number, const Host& host, const wire::RankSample& sample,
                             WallClock::time_point taken_at) {
     const auto& process = sample.process;
     auto& record = records_[number];
     const auto* thread = process->leading_thread();
-    auto stack = thread == nullptr ? Stack() : steady_stack(thread->stack);
+    auto stack = thread == nullptr ? Stack() : steady_stack_of(thread->stack);
     if (std::exchange(record.answered_at, host.answered_at) != host.answered_at) record.seen_at = taken_at;
     if (stack.empty() || stack != record.stack || process->pid != record.pid)
         record.still_since = record.seen_at;
     record.stack = std::move(stack);
-    record.host = host.label();
+    if (std::exchange(record.seen_on, &host) != &host) record.host = host.label();
     if (process->pid) record.pid = process->pid;
     const auto still_for = std::max<Duration>(record.seen_at - record.still_since, Duration::zero());
     return {number, record.host, process, still_for, sample.usage, sample.comm};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <unordered_map>
 #include <vector>
 
 #include "fleet/catalog.hpp"
@@ -20,6 +21,7 @@ public:
 private:
     struct Record {
         std::string host;
+        const Host* seen_on = nullptr;
         std::optional<int> pid;  ///< The last that it had.
         Stack stack;
         WallClock::time_point still_since;
@@ -32,7 +34,10 @@ private:
     Rank note_present(int number, const Host& host, const wire::RankSample& sample,
                       WallClock::time_point taken_at);
 
+    const Stack& steady_stack_of(const Stack& stack);
+
     std::vector<Record> records_;
+    std::unordered_map<Stack, Stack> steady_stacks_;
 };
 
 }  // namespace ranktop::fleet

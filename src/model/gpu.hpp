@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "base/shared_text.hpp"
 
 namespace ranktop {
 
@@ -20,9 +21,9 @@ struct GpuFault {
 
 /// A device, or a MIG instance of one.
 struct Gpu {
-    std::string id;     ///< Its UUID, or else its PCI address.
-    std::string label;  ///< As the vendor's tools number it on its host: `3`, or `3/1` for an instance.
-    std::string name;
+    SharedText id;     ///< Its UUID, or else its PCI address.
+    SharedText label;  ///< As the vendor's tools number it on its host: `3`, or `3/1` for an instance.
+    SharedText name;
     std::optional<double> percent;
     std::optional<std::uint64_t> memory_used_bytes, memory_total_bytes;
     std::vector<GpuFault> faults;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "base/shared_text.hpp"
 #include "model/stack.hpp"
 #include "model/variable.hpp"
 #include "model/wait.hpp"
@@ -29,13 +30,13 @@ std::string_view to_string(State state);
 
 struct Thread {
     std::optional<int> tid;  ///< As the host sees it.
-    std::string name;        ///< Python's name for it, else the kernel's. Empty when unknown.
+    SharedText name;         ///< Python's name for it, else the kernel's. Empty when unknown.
     bool main = false;
     std::optional<bool> gil;  ///< Whether it holds the GIL.
     Stack stack;
-    std::string gap;  ///< Why the stack is partial or absent. Empty when it is whole.
-    std::optional<Wait> wait;
-    std::vector<Variable> variables;
+    SharedText gap;  ///< Why the stack is partial or absent. Empty when it is whole.
+    Boxed<Wait> wait;
+    VariableList variables;
     /// Only as evidence: a hash of what its callers hold. While it stays the same, they have not moved on.
     std::optional<std::uint32_t> digest;
 
@@ -65,14 +66,14 @@ struct Raised {
 struct Process {
     std::optional<int> pid;  ///< As the host sees it. Absent when missing or unreachable.
     State state = State::missing;
-    std::optional<Error> error;  ///< Why there are no stacks.
+    Boxed<Error> error;  ///< Why there are no stacks.
     std::optional<std::uint64_t> rss_bytes;
-    std::string command;
-    std::string python_version;   ///< `3.12.1`, or `3.14.0t` if free-threaded. Empty when there is no Python.
+    SharedText command;
+    SharedText python_version;    ///< `3.12.1`, or `3.14.0t` if free-threaded. Empty when there is no Python.
     std::vector<Thread> threads;  ///< The main thread first, if it is listed.
     std::vector<Process> children;  ///< All descendants that are not ranks, in one flat list.
     std::vector<AsyncTask> tasks;
-    std::optional<Raised> raised;  ///< Only as evidence.
+    Boxed<Raised> raised;  ///< Only as evidence.
 
     /// The thread that stands for the process: the first one with frames. Null if there is none.
     [[nodiscard]] const Thread* leading_thread() const;

@@ -47,7 +47,8 @@ bool has_python(const Stack& stack) {
 
 ProcessBatch as_batch(const ProfilePlan& plan, const Process& process, int rank_pid, StackSpan span,
                       std::uint64_t weight) {
-    ProcessBatch batch{.pid = process.pid.value_or(0), .rank_pid = rank_pid, .error = process.error};
+    ProcessBatch batch{
+        .pid = process.pid.value_or(0), .rank_pid = rank_pid, .error = process.error.unboxed()};
     batch.tally.taken = process.error ? 0 : weight;
     for (const auto& thread : process.threads) {
         if (thread.stack.empty()) {

@@ -32,6 +32,10 @@ void RankSet::insert(Range range) {
         ranges_.push_back(range);
         return;
     }
+    if (ranges_.back().first <= range.first) {
+        ranges_.back().last = std::max(ranges_.back().last, range.last);
+        return;
+    }
     const auto begin = std::ranges::lower_bound(ranges_, range.first - 1, {}, &Range::last);
     auto end = begin;
     for (; end != ranges_.end() && end->first <= range.last + 1; ++end) {
@@ -41,9 +45,16 @@ void RankSet::insert(Range range) {
 }
 
 void RankSet::insert(const RankSet& other) {
-    auto ranges = ranges_;
-    ranges.insert(ranges.end(), other.ranges_.begin(), other.ranges_.end());
-    assign(std::move(ranges));
+    constexpr std::size_t few = 8;
+    if (&other == this) return;
+    if (other.ranges_.size() <= few) {
+        for (const auto range : other.ranges_) insert(range);
+        return;
+    }
+    std::vector<Range> ranges(ranges_.size() + other.ranges_.size());
+    std::ranges::merge(ranges_, other.ranges_, ranges.begin(), {}, &Range::first, &Range::first);
+    ranges_.clear();
+    for (const auto range : ranges) insert(range);
 }
 
 void RankSet::assign(std::vector<Range> ranges) {

@@ -65,6 +65,7 @@ struct Sighting {
     std::string rankfile;           ///< The absolute path of the launcher's.
     std::vector<RankHost> placement;
     Leads leads;
+    bool is_starting = false;  ///< No rank is here yet, and its launcher is at work.
 
     bool operator==(const Sighting&) const = default;
 };

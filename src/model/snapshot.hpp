@@ -16,6 +16,7 @@ namespace ranktop {
 struct Comm;
 struct HostGpus;
 struct Usage;
+class PackedRanks;
 
 struct Job {
     std::string id;  ///< What `--job` takes.
@@ -69,6 +70,9 @@ struct Snapshot {
     std::map<std::string, std::shared_ptr<const HostGpus>> gpus;
     Extras extras;       ///< What was asked for.
     bool ended = false;  ///< No rank is left. `ranks` is the last look at them.
+    /// The same as `ranks`, for a large job's look with evidence. An earlier look of a history has only
+    /// these.
+    std::shared_ptr<const PackedRanks> packed;
 
     /// The text of a frame's line, or null if it is not known.
     [[nodiscard]] const SourceLine* source_of(const Frame& frame) const;

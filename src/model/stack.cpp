@@ -14,23 +14,17 @@ std::size_t mix(std::size_t seed, std::size_t value) {
 FrameRef::FrameRef(Frame frame) {
     const std::hash<std::string> hash_text;
     const auto hash = mix(mix(hash_text(frame.function), hash_text(frame.file)), frame.line.value_or(0));
-    shared_ = std::make_shared<const Shared>(Shared{std::move(frame), hash});
+    shared_ = Counted<Shared>(std::in_place, std::move(frame), hash);
 }
 
 Stack::Stack(std::vector<FrameRef> frames) {
     if (frames.empty()) return;
     std::size_t hash = frames.size();
     for (const auto& frame : frames) hash = mix(hash, frame.hash());
-    shared_ = std::make_shared<const Shared>(Shared{std::move(frames), hash});
+    shared_ = Counted<Shared>(std::in_place, std::move(frames), hash);
 }
 
-std::span<const FrameRef> Stack::frames() const {
-    if (!shared_) return {};
-    return shared_->frames;
-}
-
-bool Stack::operator==(const Stack& other) const {
-    if (shared_ == other.shared_) return true;
+bool Stack::has_frames_of(const Stack& other) const {
     return shared_ && other.shared_ && hash() == other.hash() && shared_->frames == other.shared_->frames;
 }
 

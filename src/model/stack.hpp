@@ -3,11 +3,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
+
+#include "base/counted.hpp"
 
 namespace ranktop {
 
@@ -36,7 +37,7 @@ public:
     const Frame* operator->() const { return &shared_->frame; }
     [[nodiscard]] std::size_t hash() const { return shared_->hash; }
     bool operator==(const FrameRef& other) const {
-        return shared_ == other.shared_ || (hash() == other.hash() && **this == *other);
+        return shared_.identity() == other.shared_.identity() || (hash() == other.hash() && **this == *other);
     }
 
 private:
@@ -44,7 +45,7 @@ private:
         Frame frame;
         std::size_t hash;
     };
-    std::shared_ptr<const Shared> shared_;
+    Counted<Shared> shared_;
 };
 
 /// An immutable list of frames, outermost first, that is cheap to copy, hash and compare. Equality is by
@@ -54,17 +55,25 @@ public:
     Stack() = default;
     explicit Stack(std::vector<FrameRef> frames);
 
-    [[nodiscard]] std::span<const FrameRef> frames() const;
+    [[nodiscard]] std::span<const FrameRef> frames() const {
+        return shared_ ? std::span(shared_->frames) : std::span<const FrameRef>();
+    }
     [[nodiscard]] bool empty() const { return !shared_; }
     [[nodiscard]] std::size_t hash() const { return shared_ ? shared_->hash : 0; }
-    bool operator==(const Stack& other) const;
+    /// Equal for copies of one another.
+    [[nodiscard]] const void* identity() const { return shared_.identity(); }
+    bool operator==(const Stack& other) const {
+        return identity() == other.identity() || has_frames_of(other);
+    }
 
 private:
+    [[nodiscard]] bool has_frames_of(const Stack& other) const;
+
     struct Shared {
         std::vector<FrameRef> frames;
         std::size_t hash;
     };
-    std::shared_ptr<const Shared> shared_;
+    Counted<Shared> shared_;
 };
 
 }  // namespace ranktop

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "base/shared_text.hpp"
+
 namespace ranktop {
 
 struct ThreadUsage {
@@ -35,7 +37,7 @@ struct ProcessUsage {
 
 /// What a rank uses of one GPU.
 struct GpuShare {
-    std::string gpu;  ///< The `id` of a Gpu on its host.
+    SharedText gpu;  ///< The `id` of a Gpu on its host.
     std::optional<double> percent;
     std::optional<std::uint64_t> memory_bytes;
 

@@ -23,18 +23,6 @@ struct Edit {
     bool adds = false;
 };
 
-/// What `shared` points to, copied first if a snapshot holds it too. The decoder made it, and not as const.
-template <typename Value>
-Value& own(std::shared_ptr<const Value>& shared) {
-    if (shared.use_count() > 1) shared = std::make_shared<Value>(*shared);
-    return const_cast<Value&>(*shared);
-}
-
-template <typename Value>
-Value& own(std::optional<Value>& maybe) {
-    return *maybe;
-}
-
 template <typename Value>
 bool add_to(Value& value, JsonValue amount) {
     if constexpr (is_a<Value, std::optional>) {
@@ -160,8 +148,30 @@ private:
         } else if constexpr (is_a<Value, std::vector>) {
             const auto index = path.front().index.value_or(value.size());
             return index < value.size() && edit(value[index], path.subspan(1), change);
+        } else if constexpr (std::same_as<Value, VariableList>) {
+            return edit_variable(value, path, change);
         } else if constexpr (Record<Value>) {
             return edit_member(value, path, change);
+        }
+        return false;
+    }
+
+    /// The others stay shared with the samples before, but for those of its own piece.
+    bool edit_variable(VariableList& variables, std::span<Step> path, const Edit& change) {
+        if (!path.front().index) return false;
+        auto index = *path.front().index;
+        std::vector pieces(variables.pieces().begin(), variables.pieces().end());
+        if (!values_.charge(pieces.size())) return false;
+        for (auto& piece : pieces) {
+            if (index >= piece->size()) {
+                index -= piece->size();
+                continue;
+            }
+            auto edited = *piece;
+            if (!edit(edited[index], path.subspan(1), change)) return false;
+            piece = VariableList::Piece(std::in_place, std::move(edited));
+            variables = VariableList(std::move(pieces), {});
+            return true;
         }
         return false;
     }

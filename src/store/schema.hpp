@@ -12,6 +12,7 @@
 #include "model/snapshot.hpp"
 #include "wire/comm_fields.hpp"
 #include "wire/fields.hpp"
+#include "wire/shapes.hpp"
 #include "wire/usage_fields.hpp"
 
 // The JSON of a recording has the names of the model's members and enumerators. Renaming one therefore
@@ -44,20 +45,12 @@ RANKTOP_FIELDS(store::StoredHost, name, devices)
 
 namespace ranktop::store {
 
-template <typename Type, template <typename...> typename Template>
-inline constexpr bool is_a = false;
-template <template <typename...> typename Template, typename... Arguments>
-inline constexpr bool is_a<Template<Arguments...>, Template> = true;
-
-template <typename Type>
-concept Nullable = is_a<Type, std::optional> || is_a<Type, std::shared_ptr>;
-
-template <typename Type>
-concept Record = requires { field_names(std::type_identity<Type>(), wire::Listed()); };
-
-template <Record Type>
-inline constexpr std::size_t member_count =
-    std::tuple_size_v<decltype(fields(std::declval<Type&>(), wire::Listed()))>;
+using wire::for_each_member;
+using wire::is_a;
+using wire::member_count;
+using wire::Nullable;
+using wire::own;
+using wire::Record;
 
 template <Record Type>
 inline constexpr auto member_names = [] {
@@ -70,18 +63,6 @@ inline constexpr auto member_names = [] {
     }
     return names;
 }();
-
-/// Calls `visit(index, member...)` with the same member of each of the records, for all their members.
-template <typename Visit, typename First, typename... Others>
-void for_each_member(Visit visit, First& first, Others&... others) {
-    const auto visit_one = [&]<std::size_t Index>() {
-        visit(Index, std::get<Index>(fields(first, wire::Listed())),
-              std::get<Index>(fields(others, wire::Listed()))...);
-    };
-    [&]<std::size_t... Indices>(std::index_sequence<Indices...>) {
-        (visit_one.template operator()<Indices>(), ...);
-    }(std::make_index_sequence<member_count<std::remove_const_t<First>>>());
-}
 
 /// GCC and Clang both end a function's description with its template argument: `= ranktop::State::disk]`.
 template <auto Enumerator>

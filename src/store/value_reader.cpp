@@ -1,5 +1,7 @@
 #include "store/value_reader.hpp"
 
+#include <span>
+
 namespace ranktop::store {
 namespace {
 
@@ -48,6 +50,31 @@ bool ValueReader::add_stack(JsonValue json) {
         frames.push_back(frames_[index]);
     }
     stacks_.emplace_back(std::move(frames));
+    return true;
+}
+
+bool ValueReader::read_variables(JsonValue json, VariableList& variables) {
+    constexpr std::size_t piece_size = 8;
+    const auto items = json.items();
+    if (json.kind() != JsonValue::Kind::array || !charge(items.size())) return false;
+    std::vector<VariableList::Piece> pieces;
+    std::vector<std::size_t> numbers;
+    for (std::size_t start = 0; start < items.size(); start += piece_size) {
+        const auto part = std::span(items).subspan(start, std::min(piece_size, items.size() - start));
+        numbers.clear();
+        for (const auto item : part) numbers.push_back(item.natural().value_or(variables_.size()));
+        auto known = pieces_.find(numbers);
+        if (known == pieces_.end()) {
+            std::vector<Variable> made(part.size());
+            for (std::size_t i = 0; i < part.size(); ++i) {
+                if (!charge(sizeof(Variable)) || !read(part[i], made[i])) return false;
+            }
+            if (pieces_.size() == most_pieces) pieces_.clear();
+            known = pieces_.try_emplace(numbers, std::in_place, std::move(made)).first;
+        }
+        pieces.push_back(known->second);
+    }
+    variables = VariableList(std::move(pieces), {});
     return true;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <map>
 #include <vector>
 
 #include "base/json_reader.hpp"
@@ -24,6 +25,8 @@ public:
     [[nodiscard]] bool charge(std::size_t bytes) { return (charged_ += bytes) < most_bytes_; }
 
 private:
+    static constexpr std::size_t most_pieces = 50'000;
+
     template <typename Value>
     bool read_scalar(JsonValue json, Value& value);
     template <Record Value>
@@ -33,10 +36,13 @@ private:
     template <typename Entry>
     static bool look_up(const std::vector<Entry>& table, JsonValue number, Entry& entry);
     bool add_stack(JsonValue json);
+    bool read_variables(JsonValue json, VariableList& variables);
 
     std::vector<FrameRef> frames_;
     std::vector<Stack> stacks_;
     std::vector<Variable> variables_;
+    /// Runs of those by their numbers, so that ranks share them.
+    std::map<std::vector<std::size_t>, VariableList::Piece> pieces_;
     std::size_t table_bytes_ = 0;
     std::size_t charged_ = 0;
     std::size_t most_bytes_ = 0;
@@ -48,9 +54,9 @@ bool ValueReader::read(JsonValue json, Value& value) {
         value = Value();
         return true;
     }
-    if constexpr (is_a<Value, std::optional>) {
+    if constexpr (is_a<Value, std::optional> || is_a<Value, Boxed>) {
         value = typename Value::value_type();
-        return read(json, *value);
+        return read(json, own(value));
     } else if constexpr (is_a<Value, std::shared_ptr>) {
         const auto made = std::make_shared<std::remove_const_t<typename Value::element_type>>();
         value = made;
@@ -59,6 +65,8 @@ bool ValueReader::read(JsonValue json, Value& value) {
         return read_list(json, value);
     } else if constexpr (std::same_as<Value, Stack>) {
         return look_up(stacks_, json, value);
+    } else if constexpr (std::same_as<Value, VariableList>) {
+        return read_variables(json, value);
     } else if constexpr (std::same_as<Value, Variable>) {
         return look_up(variables_, json, value) &&
                charge(value.name.size() + value.type.size() + value.value.size());
@@ -76,7 +84,7 @@ bool ValueReader::read_scalar(JsonValue json, Value& value) {
         if (found) value = static_cast<Value>(*found);
         return found.has_value();
     };
-    if constexpr (std::same_as<Value, std::string>) {
+    if constexpr (std::same_as<Value, std::string> || std::same_as<Value, SharedText>) {
         return take(json.string()) && charge(value.size());
     } else if constexpr (std::is_enum_v<Value>) {
         const auto& names = enumerator_names<Value>;

@@ -63,7 +63,7 @@ void ValueWriter::write(JsonWriter& json, const Value& value) {
         value.empty() ? json.null() : json.value(number_of(value));
     } else if constexpr (std::same_as<Value, Variable>) {
         json.value(number_of(value));
-    } else if constexpr (std::same_as<Value, std::string>) {
+    } else if constexpr (std::same_as<Value, std::string> || std::same_as<Value, SharedText>) {
         json.string(value);
     } else if constexpr (std::is_enum_v<Value>) {
         json.string(enumerator_names<Value>.at(static_cast<std::size_t>(value)));

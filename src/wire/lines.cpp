@@ -15,7 +15,9 @@ constexpr std::size_t max_message_size = std::size_t{64} << 20;
 
 /// What follows the mark and `kind`. Noise without a line end may come before them.
 std::optional<std::string_view> after_mark(std::string_view line, char kind) {
-    const auto mark = line.rfind(line_mark);
+    // Forwards, as that is many times quicker.
+    auto mark = line.find(line_mark);
+    for (auto next = mark; next != std::string_view::npos; next = line.find(line_mark, next + 1)) mark = next;
     if (mark == std::string_view::npos) return std::nullopt;
     line.remove_prefix(mark + line_mark.size());
     if (!line.starts_with(kind)) return std::nullopt;
@@ -37,6 +39,11 @@ std::string to_lines(std::string_view message) {
 void LineSplitter::feed(std::string_view bytes, const std::function<void(std::string_view)>& on_line) {
     while (!bytes.empty()) {
         const auto end = bytes.find('\n');
+        if (partial_.empty() && end <= max_line_length) {
+            on_line(bytes.substr(0, end));
+            bytes.remove_prefix(end + 1);
+            continue;
+        }
         partial_ += bytes.substr(0, end);
         if (partial_.size() > max_line_length) partial_.erase(0, partial_.size() - max_line_length);
         if (end == std::string_view::npos) return;

@@ -7,11 +7,13 @@
 #include <vector>
 
 #include "wire/fields.hpp"
+#include "wire/pool.hpp"
+#include "wire/shapes.hpp"
 
 namespace ranktop::wire {
 
 /// Reads what a Writer wrote. The bytes are untrusted: after the first fault all reads give empty values and
-/// `finished` stays false.
+/// `finished` stays false. What it makes is shared with the other readers of its thread.
 class Reader {
 public:
     /// Goes on to the next message. The bytes must outlive the reads.
@@ -20,7 +22,7 @@ public:
     /// Whether the whole message was read without a fault.
     [[nodiscard]] bool finished() const { return !failed_ && bytes_.empty(); }
 
-    /// Drops the strings, frames and stacks seen so far, as the writer has.
+    /// Drops all that it remembers, as the writer has.
     void forget();
 
     template <typename Value>
@@ -47,45 +49,146 @@ public:
 
     template <typename Value>
     void get(std::optional<Value>& value) {
+        value.reset();
         if (take<bool>()) get(value.emplace());
     }
 
     template <typename Value>
-    void get(std::vector<Value>& values) {
-        require(++depth_ <= max_depth);
-        for (auto count = get_number(); count > 0 && spend(sizeof(Value)); --count)
-            get(values.emplace_back());
-        --depth_;
+    void get(Boxed<Value>& value) {
+        value = take<bool>() && spend(sizeof(Value)) ? Boxed(take<Value>()) : Boxed<Value>();
     }
 
     template <typename Value>
     void get(std::shared_ptr<const Value>& value) {
-        if (take<bool>() && spend(sizeof(Value))) value = std::make_shared<const Value>(take<Value>());
+        value = take<bool>() && spend(sizeof(Value)) ? std::make_shared<Value>(take<Value>()) : nullptr;
+    }
+
+    template <typename Value>
+    void get(std::vector<Value>& values) {
+        values.clear();
+        get_change(values);
+    }
+
+    /// Makes `value` what the writer's became.
+    template <typename Value>
+    void get_change(Value& value) {
+        if constexpr (std::is_same_v<Value, std::uint64_t>) {
+            const auto step = get_number();
+            value += (step >> 1) ^ (0 - (step & 1));
+        } else if constexpr (Editable<Value>) {
+            if (!value) return get(value);
+            if (take<bool>()) return get_change(own(value));
+            value.reset();
+        } else if constexpr (Record<Value>) {
+            const auto changed = get_number();
+            for_each_member(
+                [&](std::size_t index, auto& member) {
+                    if ((changed >> index & 1) != 0) get_change(member);
+                },
+                value);
+        } else {
+            get(value);
+        }
+    }
+
+    template <typename Value>
+    void get_change(std::vector<Value>& values) {
+        require(++depth_ <= max_depth);
+        const auto count = get_count();
+        if (count < values.size()) values.resize(count);
+        for (auto& value : values) get_change(value);
+        if (spend((count - values.size()) * sizeof(Value))) values.reserve(count);
+        while (values.size() < count && !failed_) get(values.emplace_back());
+        --depth_;
+    }
+
+    /// Reads bytes that `Writer::spelt` gave for a `Value`, unless the pool has them. None stand for no
+    /// value.
+    template <typename Value, typename Handle>
+    Handle take_spelt(Pool<Spelt<Handle>>& pool, const auto& make_handle) {
+        const auto bytes = take_view();
+        if (bytes.empty()) return {};
+        const auto decode = [&] {
+            auto value = read_spelt<Value>(bytes);
+            return failed_ ? Spelt<Handle>()
+                           : Spelt<Handle>{std::string(bytes), make_handle(std::move(value))};
+        };
+        if (bytes.size() > max_pooled_bytes) return decode().value;
+        return pool
+            .intern(
+                std::hash<std::string_view>()(bytes), [&](const auto& known) { return known.bytes == bytes; },
+                decode)
+            .value;
+    }
+
+    template <typename Value>
+    Value read_spelt(std::string_view bytes) {
+        const auto rest = std::exchange(bytes_, bytes);
+        const bool was_spelt_out = std::exchange(is_spelt_out_, true);
+        auto value = take<Value>();
+        require(bytes_.empty());
+        is_spelt_out_ = was_spelt_out;
+        bytes_ = failed_ ? std::string_view() : rest;
+        return value;
     }
 
     void get(std::string& text);
+    void get(SharedText& text);
     void get(Stack& stack);
-    std::string take_bytes();
+    void get(VariableList& variables);
+    void get(Boxed<Wait>& wait);
+    std::string take_bytes() { return std::string(take_view()); }
+    /// It points into the message.
+    std::string_view take_view();
 
     /// Accounts for memory that the message makes us allocate. False once that, or anything else, is a fault.
     bool spend(std::size_t bytes);
 
+    [[nodiscard]] Pools& pools();
+
 private:
     static constexpr int max_depth = 8;
+    static constexpr std::size_t max_pooled_bytes = 4096;
 
-    bool require(bool condition);
-    bool remember(std::size_t bytes);
-    std::uint64_t get_number();
-    std::optional<FrameRef> get_frame();
+    bool require(bool condition) {
+        if (!condition) {
+            failed_ = true;
+            bytes_ = {};
+        }
+        return !failed_;
+    }
+
+    std::uint64_t get_number() {
+        if (bytes_.empty() || static_cast<unsigned char>(bytes_.front()) >= 0x80) return get_long_number();
+        const auto number = static_cast<unsigned char>(bytes_.front());
+        bytes_.remove_prefix(1);
+        return number;
+    }
+
+    std::uint64_t get_long_number();
+    /// Of things that take a byte each at least.
+    std::size_t get_count();
+    /// Null after a fault. Valid until the table next changes.
+    template <typename Value>
+    const Value* get_remembered(std::vector<Value>& table, const auto& read);
+    const SharedText& get_text();
+    FrameRef read_frame();
+    Stack read_stack();
+    VariableList::Piece read_piece(Pool<Spelt<VariableList::Piece>>& pool);
+    VariableList::Piece get_steady_piece();
+    VariableList get_shared_variables(std::size_t count);
 
     std::string_view bytes_;
     bool failed_ = false;
+    bool is_spelt_out_ = false;
     int depth_ = 0;
     std::size_t spent_bytes_ = 0;
     std::size_t remembered_bytes_ = 0;
-    std::vector<std::string> strings_;
+    std::vector<SharedText> strings_;
     std::vector<FrameRef> frames_;
     std::vector<Stack> stacks_;
+    std::vector<VariableList::Piece> pieces_;
+    std::shared_ptr<Pools> pools_;
 };
 
 }  // namespace ranktop::wire

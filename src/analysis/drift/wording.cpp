@@ -8,7 +8,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "model/host_list.hpp"
+#include "model/brief_lists.hpp"
 
 namespace ranktop::drift {
 namespace {
@@ -74,7 +74,7 @@ std::string describe_drift(const Drift& drift, std::span<const std::string> host
         const auto more = phrases.size() - std::min(phrases.size(), max_keys_named);
         phrases.resize(phrases.size() - more);
         sentences.push_back(fmt::format("{} {} from the other hosts in {}{}.",
-                                        compress_hosts(std::vector(differing.begin(), differing.end())),
+                                        brief_hosts(std::vector(differing.begin(), differing.end())),
                                         differing.size() == 1 ? "differs" : "differ", join(phrases, ", "),
                                         more == 0 ? "" : fmt::format(" and {} more", more)));
     }
@@ -84,18 +84,17 @@ std::string describe_drift(const Drift& drift, std::span<const std::string> host
         if (!finding.warning || finding.id.starts_with("mixed_") ||
             !std::ranges::all_of(finding.holders.hosts, is_chosen))
             continue;
-        sentences.push_back(
-            fmt::format("On {}, {}.", compress_hosts(finding.holders.hosts), finding.summary));
+        sentences.push_back(fmt::format("On {}, {}.", brief_hosts(finding.holders.hosts), finding.summary));
         break;
     }
     return join(sentences, " ");
 }
 
 std::string holders_text(const Holders& holders) {
-    auto text = compress_hosts(holders.hosts);
+    auto text = brief_hosts(holders.hosts);
     if (!holders.ranks.empty())
         text +=
-            fmt::format(" ({} {})", holders.ranks.size() == 1 ? "rank" : "ranks", holders.ranks.to_string());
+            fmt::format(" ({} {})", holders.ranks.size() == 1 ? "rank" : "ranks", brief_ranks(holders.ranks));
     return holders.files.empty() ? text : fmt::format("{}: {}", join(holders.files, ", "), text);
 }
 

@@ -8,6 +8,7 @@
 
 #include "analysis/hang/stragglers.hpp"
 #include "analysis/rules/deadlocks.hpp"
+#include "base/breath.hpp"
 #include "base/text.hpp"
 
 namespace ranktop::hang {
@@ -47,12 +48,14 @@ class Reasoner {
 public:
     explicit Reasoner(const Situation& situation) : situation_(situation) {
         for (const auto& party : situation.parties) {
+            breathe();
             waiters_.insert(party.ranks);
             if (party.awaited) surely_awaited_.insert(*party.awaited);
             all_must_come_ |= !party.awaited && party.needs_all();
             any_may_be_awaited_ |= !party.awaited;
         }
         for (const auto& standing : situation.standings) {
+            breathe();
             if (!waiters_.contains(standing.number())) sort(standing);
         }
     }
@@ -117,6 +120,7 @@ private:
     [[nodiscard]] std::vector<Deadlock> find_deadlocks(Standings& workers) const {
         std::vector<Deadlock> deadlocks;
         for (const auto& knot : find_knots(situation_.parties, situation_.size)) {
+            breathe();
             Standings members;
             if (std::ranges::count(knot, Party::Kind::message, &Party::kind) != 0) {
                 for (const auto* party : knot)

@@ -1,12 +1,16 @@
 #include "analysis/hang/findings.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <map>
 #include <set>
+#include <unordered_map>
 
 #include <fmt/core.h>
 
+#include "analysis/rank_sets.hpp"
 #include "analysis/rules/deadlocks.hpp"
+#include "base/breath.hpp"
 #include "base/text.hpp"
 
 namespace ranktop::hang {
@@ -23,59 +27,83 @@ struct Entry {
     const Standing* standing = nullptr;
     const Party* party = nullptr;
     Role role = Role::unknown;
-    std::string text;
-    std::string kind;  ///< Equal for entries that differ only in their details.
-    std::optional<Place> place;
+    std::string_view text;
+    std::string_view kind;  ///< Equal for entries that differ only in their details.
+    const Site* site = nullptr;
+
+    [[nodiscard]] const Frame* frame() const { return site == nullptr ? nullptr : site->frame; }
 };
 
-Entry entry_of(const Standing& standing, const Party* party, const Verdict& verdict) {
-    Entry entry{&standing, party, Role::waiting, standing.cause.text, standing.cause.name, standing.place()};
-    if (party != nullptr) {
-        entry.text = party->text();
-        entry.kind = party->text(false);
-        if (standing.other_thread_works)
-            entry.text += standing.cause.text.substr(std::string_view("waits").size());
-    } else if (standing.stance == Stance::unread) {
-        entry.role = Role::unknown;
-    } else if (standing.stance != Stance::stuck || standing.cause.grip == Grip::passing) {
-        entry.role = Role::working;
-    }
-    const auto& raised = standing.rank->process->raised;
-    const bool is_culprit = verdict.culprits.contains(standing.number());
-    if (is_culprit && raised && !raised->uncaught && standing.cause.name != "raised")
-        entry.text += ", in the midst of handling " + exception_text(*raised);
-    if (is_culprit) entry.role = Role::culprit;
-    if (verdict.kind == Verdict::Kind::slow && standing.stance != Stance::stuck &&
-        standing.stance != Stance::unread) {
-        entry.kind = entry.text =
-            is_culprit ? "arrives last again and again, mostly from here" : "advances, with waits in between";
-        entry.place = is_culprit && standing.usual_outside != nullptr
-                          ? standing.usual_outside->place_on(standing.number())
-                          : std::nullopt;
-        if (!is_culprit) entry.role = Role::waiting;
-    } else if (entry.role == Role::working && verdict.kind == Verdict::Kind::healthy) {
-        entry.place.reset();
-    }
-    return entry;
-}
+/// Holds the texts that entries point to.
+class Describer {
+public:
+    explicit Describer(const Verdict& verdict) : verdict_(verdict) {}
 
-std::vector<Entry> entries_of(const Situation& situation, const Verdict& verdict) {
-    std::vector<const Party*> party_of(situation.standings.size());
-    for (const auto& party : situation.parties) {
-        for (const auto* member : party.members) party_of[member - situation.standings.data()] = &party;
+    std::vector<Entry> entries_of(const Situation& situation) {
+        std::vector<Entry> entries;
+        entries.reserve(situation.standings.size());
+        for (const auto& standing : situation.standings)
+            entries.push_back({&standing, nullptr, Role::waiting, standing.cause.text, standing.cause.name,
+                               standing.cause.site});
+        for (const auto& party : situation.parties) {
+            breathe();
+            const auto text = keep(party.text());
+            const auto kind = keep(party.text(false));
+            for (const auto* member : party.members) {
+                auto& entry = entries[member - situation.standings.data()];
+                entry = {member, &party, entry.role, text, kind, entry.site};
+            }
+        }
+        for (auto& entry : entries) complete(entry);
+        return entries;
     }
-    std::vector<Entry> entries;
-    entries.reserve(party_of.size());
-    for (std::size_t i = 0; i < party_of.size(); ++i)
-        entries.push_back(entry_of(situation.standings[i], party_of[i], verdict));
-    return entries;
-}
+
+private:
+    std::string_view keep(std::string text) { return texts_.emplace_back(std::move(text)); }
+
+    void complete(Entry& entry) {
+        breathe();
+        const auto& standing = *entry.standing;
+        if (entry.party != nullptr) {
+            if (standing.other_thread_works)
+                entry.text = keep(std::string(entry.text) +
+                                  standing.cause.text.substr(std::string_view("waits").size()));
+        } else if (standing.stance == Stance::unread) {
+            entry.role = Role::unknown;
+        } else if (standing.stance != Stance::stuck || standing.cause.grip == Grip::passing) {
+            entry.role = Role::working;
+        }
+        const auto& raised = standing.rank->process->raised;
+        const bool is_culprit = verdict_.culprits.contains(standing.number());
+        if (is_culprit && raised && !raised->uncaught && standing.cause.name != "raised")
+            entry.text =
+                keep(fmt::format("{}, in the midst of handling {}", entry.text, exception_text(*raised)));
+        if (is_culprit) entry.role = Role::culprit;
+        if (verdict_.kind == Verdict::Kind::slow && standing.stance != Stance::stuck &&
+            standing.stance != Stance::unread) {
+            entry.kind = entry.text = is_culprit ? "arrives last again and again, mostly from here"
+                                                 : "advances, with waits in between";
+            entry.site = is_culprit ? standing.usual_outside : nullptr;
+            if (!is_culprit) entry.role = Role::waiting;
+        } else if (entry.role == Role::working && verdict_.kind == Verdict::Kind::healthy) {
+            entry.site = nullptr;
+        }
+    }
+
+    const Verdict& verdict_;
+    std::deque<std::string> texts_;
+};
 
 using Group = std::vector<const Entry*>;
 
-std::vector<Group> group_by(const std::vector<Entry>& entries, const auto& key_of) {
+/// Nothing if they are more than `most`.
+std::vector<Group> group_by(const std::vector<Entry>& entries, std::size_t most, const auto& key_of) {
     std::map<decltype(key_of(entries.front())), Group> groups;
-    for (const auto& entry : entries) groups[key_of(entry)].push_back(&entry);
+    for (const auto& entry : entries) {
+        breathe();
+        groups[key_of(entry)].push_back(&entry);
+        if (groups.size() > most) return {};
+    }
     std::vector<Group> sorted;
     sorted.reserve(groups.size());
     for (auto& [key, group] : groups) sorted.push_back(std::move(group));
@@ -88,22 +116,24 @@ std::vector<Group> group_by(const std::vector<Entry>& entries, const auto& key_o
 /// As finely as stays readable.
 std::vector<Group> group_entries(const std::vector<Entry>& entries) {
     const auto key = [](const Entry& entry, std::string_view text) {
-        return std::tuple(entry.role, text, entry.place ? std::string_view(entry.place->file) : "",
-                          entry.place ? entry.place->line : 0);
+        const auto* frame = entry.frame();
+        return std::tuple(entry.role, text, frame != nullptr ? std::string_view(frame->file) : "",
+                          frame != nullptr ? frame->line : 0);
     };
-    auto groups = group_by(entries, [&](const Entry& entry) {
+    auto groups = group_by(entries, most_exact_findings, [&](const Entry& entry) {
         return key(entry, entry.role == Role::working ? entry.kind : entry.text);
     });
-    if (groups.size() > most_exact_findings)
-        groups = group_by(entries, [&](const Entry& entry) { return key(entry, entry.kind); });
-    if (groups.size() > most_findings)
-        groups = group_by(entries, [](const Entry& entry) { return entry.role; });
+    if (groups.empty())
+        groups = group_by(entries, most_findings, [&](const Entry& entry) { return key(entry, entry.kind); });
+    if (groups.empty())
+        groups = group_by(entries, most_findings, [](const Entry& entry) { return entry.role; });
     return groups;
 }
 
 Finding finding_of(const Group& group) {
     const Entry& first = *group.front();
-    Finding finding{.role = first.role, .place = first.place};
+    Finding finding{.role = first.role};
+    if (first.site != nullptr) finding.place = first.site->place_on(first.standing->number());
     for (const auto* entry : group) finding.ranks.insert(entry->standing->number());
     const auto all_share = [&](auto member) {
         return std::ranges::all_of(group, [&](auto* entry) { return entry->*member == first.*member; });
@@ -117,16 +147,11 @@ Finding finding_of(const Group& group) {
     return finding;
 }
 
-bool overlap(const RankSet& a, const RankSet& b) {
-    auto both = a;
-    both.insert(b);
-    return both.size() < a.size() + b.size();
-}
-
 void link(std::vector<Finding>& findings, std::size_t index, const Group& group) {
     RankSet awaited;
     bool is_unknown = false;
     for (const auto* entry : group) {
+        breathe();
         if (entry->party == nullptr || !entry->party->awaited)
             is_unknown |= entry->party != nullptr ||
                           (entry->role == Role::waiting && entry->standing->may_await_rank());
@@ -137,27 +162,70 @@ void link(std::vector<Finding>& findings, std::size_t index, const Group& group)
         const bool is_presumed = other != index && (findings[other].role == Role::culprit ||
                                                     findings[other].role == Role::unknown ||
                                                     findings[index].role == Role::culprit);
-        if (overlap(awaited, findings[other].ranks) || (is_unknown && is_presumed))
+        if (!common_ranks(awaited, findings[other].ranks).empty() || (is_unknown && is_presumed))
             findings[index].waits_for.push_back(other);
     }
 }
 
+/// Finds the variables that count work. It looks only once into what ranks share.
+class CounterFinder {
+public:
+    /// The first of each name.
+    const std::vector<const Variable*>& in(const VariableList& variables) {
+        found_.clear();
+        for (const auto& piece : variables.pieces()) add(piece.identity(), *piece);
+        add(variables.rest().identity(), variables.rest());
+        return found_;
+    }
+
+private:
+    void add(const void* identity, const auto& variables) {
+        if (const auto known = known_.find(identity); known != known_.end()) return add_new(known->second);
+        std::vector<const Variable*> counters;
+        std::size_t count = 0;
+        for (const auto& variable : variables) {
+            ++count;
+            if (variable.number && variable.type == "int" && counts_work(variable.name))
+                counters.push_back(&variable);
+        }
+        add_new(counters);
+        if (count > 1) known_.emplace(identity, std::move(counters));
+    }
+
+    void add_new(const std::vector<const Variable*>& counters) {
+        for (const auto* counter : counters) {
+            if (std::ranges::count(found_, counter->name, &Variable::name) == 0) found_.push_back(counter);
+        }
+    }
+
+    bool counts_work(std::string_view name) {
+        const auto [known, is_new] = names_.try_emplace(name);
+        if (is_new) known->second = names_work(name);
+        return known->second;
+    }
+
+    std::unordered_map<const void*, std::vector<const Variable*>> known_;
+    std::unordered_map<std::string_view, bool> names_;
+    std::vector<const Variable*> found_;
+};
+
 /// `step is 4 on rank 0 and 5 on ranks 1-2`, for ranks that wait at one line.
 void note_counters(Verdict& verdict, const Situation& situation) {
+    constexpr std::size_t most_values = 3;
     std::map<std::string_view, std::map<double, RankSet>> values;
+    CounterFinder counters;
     for (const auto& standing : situation.standings) {
+        breathe();
         const auto* thread = standing.rank->process->leading_thread();
         if (thread == nullptr) continue;
-        std::set<std::string_view> seen;
-        for (const auto& variable : thread->variables) {
-            if (variable.number && variable.type == "int" && names_work(variable.name) &&
-                seen.insert(variable.name).second)
-                values[variable.name][*variable.number].insert(standing.number());
+        for (const auto* counter : counters.in(thread->variables)) {
+            auto& by_value = values[counter->name];
+            if (by_value.size() <= most_values) by_value[*counter->number].insert(standing.number());
         }
     }
     std::size_t notes = 0;
     for (const auto& [name, by_value] : values) {
-        if (by_value.size() < 2 || by_value.size() > 3 || ++notes > 2) continue;
+        if (by_value.size() < 2 || by_value.size() > most_values || ++notes > 2) continue;
         std::vector<std::string> parts;
         for (const auto& [value, ranks] : by_value)
             parts.push_back(fmt::format("{:.0f} on {}", value, ranks_text(ranks)));
@@ -168,6 +236,7 @@ void note_counters(Verdict& verdict, const Situation& situation) {
 void note_gaps(Verdict& verdict, const Situation& situation) {
     std::map<std::string_view, RankSet> gaps;
     for (const auto& standing : situation.standings) {
+        breathe();
         const auto& comm = standing.rank->comm;
         if (verdict.kind != Verdict::Kind::hung || verdict.certain) break;
         if (comm) {
@@ -205,7 +274,8 @@ void note_shared_host(Verdict& verdict, const Situation& situation) {
 }  // namespace
 
 void add_findings(Verdict& verdict, const Situation& situation) {
-    const auto entries = entries_of(situation, verdict);
+    Describer describer(verdict);
+    const auto entries = describer.entries_of(situation);
     const auto groups = group_entries(entries);
     for (const auto& group : groups) verdict.findings.push_back(finding_of(group));
     for (std::size_t i = 0; i < groups.size(); ++i) link(verdict.findings, i, groups[i]);

@@ -4,6 +4,8 @@
 #include <numeric>
 #include <ranges>
 
+#include "base/breath.hpp"
+
 namespace ranktop::hang {
 namespace {
 
@@ -21,6 +23,7 @@ Graph wait_graph(std::span<const Party> parties, int size) {
     graph[anyone].resize(outside + (std::ranges::count(node_of, outside) == 0 ? 0 : 1));
     std::iota(graph[anyone].begin(), graph[anyone].end(), 0);
     for (std::size_t i = 0; i < parties.size(); ++i) {
+        breathe();
         auto& edges = graph[i];
         if (!parties[i].awaited) edges.push_back(anyone);
         for (const auto [first, last] :
@@ -40,6 +43,7 @@ void visit(const Graph& graph, std::size_t start, std::vector<bool>& seen, std::
     if (!seen[start]) path.emplace_back(start, 0);
     seen[start] = true;
     while (!path.empty()) {
+        breathe();
         auto& [node, next] = path.back();
         if (next == graph[node].size()) {
             order.push_back(node);

@@ -36,6 +36,10 @@ struct Motion {
     [[nodiscard]] const Change* progress() const;
 };
 
+/// `Motion::ran` and `Motion::loop`, which are all that is asked of most ranks of a job that advances.
+bool has_run(const ThreadTrack& thread);
+const Loop* usual_loop(const ThreadTrack& thread);
+
 Motion motion_of(const ThreadTrack& thread, const ProcessTrack& process);
 
 }  // namespace ranktop::hang

@@ -6,6 +6,8 @@
 #include <fmt/core.h>
 
 #include "analysis/hang/source_text.hpp"
+#include "analysis/rank_sets.hpp"
+#include "base/breath.hpp"
 #include "base/word_patterns.hpp"
 
 namespace ranktop::hang {
@@ -71,8 +73,12 @@ std::optional<PendingMessage> message_by_variables(const Standing& standing, int
 class PartyMaker {
 public:
     PartyMaker(std::span<const Standing> standings, int size) : standings_(standings), size_(size) {
+        const Comm* last = nullptr;
         for (const auto& standing : standings) {
-            if (!standing.rank->comm) continue;
+            breathe();
+            if (!standing.rank->comm ||
+                std::exchange(last, standing.rank->comm.get()) == standing.rank->comm.get())
+                continue;
             for (const auto& group : standing.rank->comm->groups) {
                 auto& least =
                     least_started_.try_emplace({group.name, group.backend}, group.started).first->second;
@@ -83,6 +89,7 @@ public:
 
     std::vector<Party> make() && {
         for (const auto& standing : standings_) {
+            breathe();
             if (standing.stance == Stance::waiting) add_waiter(standing);
             if (standing.stance == Stance::stuck && standing.cause.holder) add_lock_waiter(standing);
         }
@@ -97,7 +104,10 @@ private:
     Party& join(const Standing& standing, const std::string& key, const auto& make) {
         const auto [place, is_new] =
             key.empty() ? std::pair(index_.end(), true) : index_.try_emplace(key, parties_.size());
-        auto& party = is_new ? parties_.emplace_back(make()) : parties_[place->second];
+        return enter(standing, is_new ? parties_.emplace_back(make()) : parties_[place->second]);
+    }
+
+    static Party& enter(const Standing& standing, Party& party) {
         party.members.push_back(&standing);
         party.ranks.insert(standing.number());
         return party;
@@ -124,6 +134,10 @@ private:
 
     bool add_by_recorder(const Standing& standing) {
         if (!standing.rank->comm) return false;
+        if (standing.rank->comm.get() == last_recorder_.first) {
+            enter(standing, parties_[last_recorder_.second]);
+            return true;
+        }
         // A host queues work for several groups ahead of its device: the one that a rank has not reached
         // holds it.
         const ProcessGroup* chosen = nullptr;
@@ -134,16 +148,18 @@ private:
         }
         if (chosen == nullptr) return false;
         const auto& open = chosen->open.front();
-        join(standing, fmt::format("{} {} {} {}", chosen->name, chosen->backend, open.number, open.operation),
-             [&] {
-                 return Party{.kind = Kind::collective,
-                              .operation = open.operation,
-                              .group = group_label(*chosen),
-                              .number = open.number,
-                              .awaited = chosen->members.empty() ? std::nullopt
-                                                                 : std::optional(set_of(chosen->members)),
-                              .is_read_from_memory = true};
-             });
+        const auto& party =
+            join(standing,
+                 fmt::format("{} {} {} {}", chosen->name, chosen->backend, open.number, open.operation), [&] {
+                     return Party{.kind = Kind::collective,
+                                  .operation = open.operation,
+                                  .group = group_label(*chosen),
+                                  .number = open.number,
+                                  .awaited = chosen->members.empty() ? std::nullopt
+                                                                     : std::optional(set_of(chosen->members)),
+                                  .is_read_from_memory = true};
+                 });
+        last_recorder_ = {standing.rank->comm.get(), &party - parties_.data()};
         return true;
     }
 
@@ -219,13 +235,14 @@ private:
     /// The members of its group that have neither come to this collective nor finished it.
     [[nodiscard]] RankSet absent_from(const Party& party) const {
         RankSet absent;
-        for (const auto [first, last] : party.awaited->ranges()) {
+        const auto others = party.awaited->without(common_ranks(*party.awaited, party.ranks));
+        for (const auto [first, last] : others.ranges()) {
             auto other = std::ranges::lower_bound(standings_, first, {}, &Standing::number);
             for (int number = std::max(first, 0); number <= std::min(last, size_ - 1); ++number) {
                 const Standing* standing =
                     other != standings_.end() && other->number() == number ? &*other++ : nullptr;
-                if (!party.ranks.contains(number) && (standing == nullptr || !has_finished(*standing, party)))
-                    absent.insert(number);
+                breathe();
+                if (standing == nullptr || !has_finished(*standing, party)) absent.insert(number);
             }
         }
         return absent;
@@ -247,6 +264,7 @@ private:
     int size_;
     std::vector<Party> parties_;
     std::map<std::string, std::size_t> index_;
+    std::pair<const Comm*, std::size_t> last_recorder_;  ///< And its party. Neighbours mostly share both.
     std::map<std::pair<std::string_view, std::string_view>, std::uint64_t> least_started_;
     std::map<std::pair<std::string_view, std::optional<int>>, int> by_pid_;
 };
@@ -293,13 +311,13 @@ const Collective* open_collective(const Standing& standing, const Party& party) 
 }
 
 std::optional<long> argument_of(const Standing& standing, std::string_view name, int size) {
-    if (standing.waiter == nullptr) return std::nullopt;
-    if (standing.wait->library != "MPI") return number_named(*standing.waiter, name);
+    if (!standing.waiters_variables) return std::nullopt;
+    if (standing.wait->library != "MPI") return number_named(*standing.waiters_variables, name);
     const auto* source = standing.cause.site->source;
     if (source == nullptr) return std::nullopt;
     return keyword_argument(bare_code(source->text), name,
                             [&](std::string_view variable) -> std::optional<long> {
-                                if (const auto number = number_named(*standing.waiter, variable))
+                                if (const auto number = number_named(*standing.waiters_variables, variable))
                                     return number;
                                 if (variable.ends_with(".rank")) return standing.number();
                                 return variable.ends_with(".size") ? std::optional(size) : std::nullopt;

@@ -57,6 +57,7 @@ Site site_of(const Stack& stack, const SourceLines* sources) {
     for (const auto& frame : frames) {
         if (frame->kind == FrameKind::python) site.python_place = site.python_place * 31 + frame.hash();
     }
+    site.in_torchs_code = runs(stack, "", "c10") || runs(stack, "/torch/autograd/");
     site.in_own_code = !library_of(*frames.back());
 
     const auto above_wait = frames.first(site.wait ? site.wait->depth + 1 : frames.size());

@@ -21,6 +21,7 @@ struct Site {
     bool has_native = false;
     bool in_own_code = false;  ///< Whether the user's own code is executing, rather than a library for it.
     bool awaits_gil = false;
+    bool in_torchs_code = false;  ///< In its C++ or its autograd.
 
     [[nodiscard]] std::optional<Place> place_on(int rank) const;
 };

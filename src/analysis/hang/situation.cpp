@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/rules/deadlocks.hpp"
+#include "base/breath.hpp"
 
 namespace ranktop::hang {
 namespace {
@@ -27,10 +28,13 @@ Situation::Situation(Looks all, Sites& sites)
     const Snapshot& last = *looks.back();
     size = std::max(last.job.size.value_or(0), last.ranks.back().number + 1);
     standings.reserve(last.ranks.size());
-    for (std::size_t i = 0; i < last.ranks.size(); ++i) standings.push_back(standing_of(looks, i, sites));
-    // Processes chosen by pid may be only some of their job's, which their communicators then show.
-    for (const auto& rank : last.ranks)
-        size = std::max(size, std::min(size_by_comm(rank.comm.get()), max_job_size));
+    Tracker tracker(looks, sites);
+    for (std::size_t i = 0; i < last.ranks.size(); ++i) {
+        breathe();
+        standings.push_back(standing_of(tracker, i));
+        // Processes chosen by pid may be only some of their job's, which their communicators then show.
+        size = std::max(size, std::min(size_by_comm(last.ranks[i].comm.get()), max_job_size));
+    }
     discount_shared_traffic(standings);
     reconsider_device_waits(standings, last);
     parties = form_parties(standings, size);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "analysis/hang/knots.hpp"
+#include "base/memo.hpp"
 
 namespace ranktop::hang {
 
@@ -18,6 +19,7 @@ struct Situation {
     int size = 0;  ///< Of the job, of which `standings` may hold only some ranks.
     std::vector<Standing> standings;
     std::vector<Party> parties;
+    Memo memo;  ///< For what rules ask of all ranks, as there may be thousands of knots.
 
     /// Null for a rank that was not looked at.
     [[nodiscard]] const Standing* find(int rank) const;

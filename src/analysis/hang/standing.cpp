@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "base/breath.hpp"
 #include "base/text.hpp"
 
 namespace ranktop::hang {
@@ -103,20 +104,16 @@ bool has_left_a_wait(const ThreadTrack& thread) {
 class Assessor {
 public:
     Assessor(const ProcessTrack& track, Sites& sites, Standing& standing)
-        : track_(track),
-          leading_(track.threads.front()),
-          motion_(motion_of(leading_, track)),
-          sites_(sites),
-          standing_(standing) {}
+        : track_(track), leading_(track.threads.front()), sites_(sites), standing_(standing) {}
 
     void assess() {
-        const bool delegates = !is_waiting(leading_.looks.back()) && may_await_helper(leading_, motion_);
-        note_waits(delegates);
+        note_waits();
         if (auto cause = explain_exit(track_, sites_)) {
             standing_.wait = leading_.looks.back().wait;
-            if (!work_of(track_, motion_)) return set(Stance::stuck, std::move(*cause));
+            if (!work_of(track_, motion())) return set(Stance::stuck, std::move(*cause));
         }
-        const bool keeps_alive = motion_.loop != nullptr && motion_.loop->keeps_alive;
+        const auto* loop = usual_loop(leading_);
+        const bool keeps_alive = loop != nullptr && loop->keeps_alive;
         const auto exchange = keeps_alive ? std::nullopt : exchange_of(track_);
         const auto* comm = track_.looks.back().comm;
         if (exchange && comm != nullptr && comm->traffic_is_shared && has_waited_all_along(leading_)) {
@@ -126,34 +123,42 @@ public:
             standing_.cause.text = *exchange;
             return;
         }
-        if (exchange && (motion_.ran || delegates || is_waiting(leading_.looks.back())))
+        if (exchange && (has_run(leading_) || is_waiting(leading_.looks.back()) || delegates()))
             return advances(*exchange);
         if (has_waited_all_along(leading_)) return assess_waiter(leading_);
         if (has_left_a_wait(leading_))
-            return advances(motion_.progress() != nullptr ? "advances: " + motion_.progress()->text()
-                                                          : "gets through its waits");
-        assess_alone(delegates);
+            return advances(motion().progress() != nullptr ? "advances: " + motion().progress()->text()
+                                                           : "gets through its waits");
+        assess_alone();
     }
 
 private:
-    void assess_alone(bool delegates) {
+    /// It takes comparing variables, which a rank that finishes collectives is spared.
+    const Motion& motion() {
+        if (!motion_) motion_ = motion_of(leading_, track_);
+        return *motion_;
+    }
+
+    bool delegates() { return !is_waiting(leading_.looks.back()) && may_await_helper(leading_, motion()); }
+
+    void assess_alone() {
         auto cause = explain(track_, leading_, sites_);
-        if (auto work = cause.name == "thread_deadlock" ? std::nullopt : work_of(track_, motion_))
+        if (auto work = cause.name == "thread_deadlock" ? std::nullopt : work_of(track_, motion()))
             return set(Stance::working,
                        {.name = work->cause, .text = work->text, .site = &work->thread->site()});
         if (is_waiting(leading_.looks.back()))
             return set(Stance::working, {.name = "work", .text = "has just begun to wait"});
 
-        if (delegates && cause.grip < Grip::fixed) {
+        if (cause.grip < Grip::fixed && delegates()) {
             const auto helper = std::ranges::find_if(track_.threads, [](const ThreadTrack& thread) {
                 // A thread in a call of MPI that has no name is more likely the library's own.
                 return has_waited_all_along(thread) && last_wait_of(thread).wait->operation != "MPI";
             });
             if (helper != track_.threads.end()) return assess_waiter(*helper);
         }
-        const auto idle = idle_loop_of(leading_, motion_);
+        const auto idle = idle_loop_of(leading_, motion());
         standing_.is_doubtful =
-            idle ? idle->counts : cause.name == "polling" && motion_.loop != nullptr && motion_.loop->works;
+            idle ? idle->counts : cause.name == "polling" && motion().loop != nullptr && motion().loop->works;
         set(Stance::stuck, std::move(cause));
     }
 
@@ -170,7 +175,7 @@ private:
         if (auto passage = passage_of(thread, track_)) return advances(std::move(*passage));
         const auto& look = last_wait_of(thread);
         standing_.wait = look.wait;
-        standing_.waiter = look.thread;
+        standing_.waiters_variables = look.thread->variables;
         set(Stance::waiting, {.site = &thread == &leading_ ? look.site : &leading_.site()});
         standing_.has_other_thread = std::ranges::any_of(track_.threads, [&](const ThreadTrack& other) {
             return &other != &thread && other.site().in_users_file;
@@ -182,7 +187,7 @@ private:
         }
     }
 
-    void note_waits(bool delegates) {
+    void note_waits() {
         // A step of a collective shows a wait even at a look that got no stack.
         for (const auto& look : track_.looks) {
             const auto is_step = [](const PendingMessage& message) {
@@ -191,18 +196,23 @@ private:
             if (look.comm != nullptr && std::ranges::any_of(look.comm->pending, is_step))
                 standing_.seen[look.look] = Seen::waiting;
         }
-        std::map<std::pair<std::string_view, std::optional<int>>, int> visits;
-        int most = 0;
+        long most = 0;
         for (const auto& look : leading_.looks) {
             if (look.site->frame == nullptr) continue;
             standing_.seen[look.look] = is_waiting(look) ? Seen::waiting : Seen::outside;
             standing_.waits_in_collectives |= is_waiting(look) && look.wait->shape == Shape::collective;
-            const int count =
-                is_waiting(look) ? 0 : ++visits[{look.site->frame->function, look.site->frame->line}];
+            const auto is_visit = [here = look.site->frame](const ThreadLook& other) {
+                const auto* there = other.site->frame;
+                return !is_waiting(other) && there != nullptr && there->line == here->line &&
+                       there->function == here->function;
+            };
+            const auto count =
+                is_waiting(look) ? 0 : std::count_if(leading_.looks.data(), &look + 1, is_visit);
             if (count > most) standing_.usual_outside = look.site;
             most = std::max(most, count);
         }
-        for (const auto& thread : std::span(track_.threads).subspan(delegates ? 1 : track_.threads.size())) {
+        for (const auto& thread : std::span(track_.threads).subspan(1)) {
+            if (std::ranges::none_of(thread.looks, is_waiting) || !delegates()) continue;
             for (const auto& look : thread.looks) {
                 if (is_waiting(look)) standing_.seen[look.look] = Seen::waiting;
             }
@@ -211,7 +221,7 @@ private:
 
     const ProcessTrack& track_;
     const ThreadTrack& leading_;
-    Motion motion_;
+    std::optional<Motion> motion_;
     Sites& sites_;
     Standing& standing_;
 };
@@ -252,7 +262,7 @@ void assess_unread(const ProcessTrack& track, Standing& standing) {
                           "check the file systems and devices of {host}"};
         return;
     }
-    const auto gap = process.threads.empty() ? "it has no stack" : process.threads.front().gap;
+    const auto gap = process.threads.empty() ? "it has no stack" : process.threads.front().gap.str();
     standing.cause = {.name = process.state == State::unreachable ? "unreachable" : "unreadable",
                       .text = "could not be read: " + (process.error ? process.error->cause : gap),
                       .next = process.error ? process.error->remedy : ""};
@@ -260,8 +270,9 @@ void assess_unread(const ProcessTrack& track, Standing& standing) {
 
 }  // namespace
 
-Standing standing_of(Looks looks, std::size_t index, Sites& sites) {
-    const auto track = track_rank(looks, index, sites);
+Standing standing_of(Tracker& tracker, std::size_t index) {
+    const auto looks = tracker.looks();
+    const auto& track = tracker.track(index);
     Standing standing{.rank = &looks.back()->ranks[index],
                       .seen = std::vector(looks.size(), Seen::not_at_all),
                       .still_since = still_since(track),
@@ -281,14 +292,16 @@ Standing standing_of(Looks looks, std::size_t index, Sites& sites) {
                           .text = "was read too seldom to tell",
                           .next = "check the load and network of {host}"};
     } else {
-        Assessor(track, sites, standing).assess();
+        Assessor(track, tracker.sites(), standing).assess();
     }
     return standing;
 }
 
 void discount_shared_traffic(std::vector<Standing>& standings) {
+    if (std::ranges::none_of(standings, &Standing::rests_on_shared_traffic)) return;
     std::map<std::string_view, int> talkers;
     for (const auto& standing : standings) {
+        breathe();
         if (standing.stance == Stance::advancing && !standing.rests_on_shared_traffic &&
             std::ranges::count(standing.seen, Seen::waiting) != 0)
             ++talkers[standing.rank->host];

@@ -26,8 +26,8 @@ struct Standing {
     Cause cause;  ///< Its name, text and site hold for every stance but `waiting`, which has only the site.
     /// Whether what holds it may be work after all, so that it matters only if others wait.
     bool is_doubtful = false;
-    const PeerWait* wait = nullptr;  ///< Its last, for a rank that waits or shuts down.
-    const Thread* waiter = nullptr;  ///< The thread that is in that.
+    const PeerWait* wait = nullptr;                 ///< Its last, for a rank that waits or shuts down.
+    std::optional<VariableList> waiters_variables;  ///< Of the thread that is in that.
     /// Whether it seems to advance only because the queues that it shares with its host change.
     bool rests_on_shared_traffic = false;
     /// For a rank that waits: whether the user has another thread, which could yet send, and whether that
@@ -48,7 +48,7 @@ struct Standing {
     }
 };
 
-Standing standing_of(Looks looks, std::size_t index, Sites& sites);
+Standing standing_of(Tracker& tracker, std::size_t index);
 
 /// Where two other ranks of a host are seen to talk, its shared queues say nothing of a rank that only waits.
 void discount_shared_traffic(std::vector<Standing>& standings);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/breath.hpp"
+
 namespace ranktop::hang {
 namespace {
 
@@ -46,12 +48,14 @@ std::optional<Stragglers> find_stragglers(std::span<const Standing> standings) {
     std::vector<Entry> entries;
     for (const auto& standing : standings) {
         if (standing.stance != Stance::advancing && standing.stance != Stance::working) continue;
+        breathe();
         Entry entry{&standing};
         entry.tally.add(standing.seen);
         if (entry.tally.seen >= 4) entries.push_back(entry);
     }
     if (entries.size() < 2) return std::nullopt;
     std::ranges::sort(entries, {}, [](const Entry& entry) {
+        breathe();
         return std::pair(-entry.tally.share(), entry.standing->number());
     });
     const auto gap_at = [&](std::size_t cut) {

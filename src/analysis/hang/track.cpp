@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <ranges>
-#include <set>
+
+#include "model/packed_ranks.hpp"
 
 namespace ranktop::hang {
 namespace {
@@ -35,18 +36,35 @@ const PeerWait* wait_by_comm(const Thread& thread, const Site& site, const Comm*
     const auto is_open = [](const ProcessGroup& group) { return !group.open.empty(); };
     if (!thread.wait || thread.wait->kind != Wait::Kind::lock || std::ranges::none_of(comm->groups, is_open))
         return nullptr;
-    const bool in_torchs_code = runs(thread.stack, "", "c10") || runs(thread.stack, "/torch/autograd/");
-    return in_torchs_code ? &in_torch : nullptr;
+    return site.in_torchs_code ? &in_torch : nullptr;
 }
 
-ThreadTrack track_thread(const ProcessTrack& process, std::size_t index, Sites& sites) {
+/// A look that got no stack says nothing. Nor does one that lacks native frames on a line where others have
+/// them.
+void drop_silent_looks(ThreadTrack& track) {
+    const auto says_nothing = [&](const ThreadLook& look) {
+        const auto was_read_whole = [&](const ThreadLook& other) {
+            return other.site->has_native && other.site->python_place == look.site->python_place;
+        };
+        return look.site->frame == nullptr || (!look.site->has_native && !look.thread->gap.empty() &&
+                                               std::ranges::any_of(track.looks, was_read_whole));
+    };
+    if (std::ranges::none_of(track.looks, says_nothing)) return;
+    std::vector<ThreadLook> telling;
+    std::ranges::remove_copy_if(track.looks, std::back_inserter(telling), says_nothing);
+    if (!telling.empty()) track.looks = std::move(telling);
+}
+
+void track_thread(ThreadTrack& track, const ProcessTrack& process, std::size_t index, Sites& sites) {
     const Thread& last = process.process().threads[index];
-    ThreadTrack track;
+    track.looks.clear();
     std::optional<double> first_at;
     for (const auto& look : process.looks) {
         const auto* thread = find_near(look.process->threads, index, last.tid, &Thread::tid);
         if (thread == nullptr) continue;
-        const Site& site = sites.of(thread->stack);
+        const bool has_stayed =
+            !track.looks.empty() && track.thread().stack.identity() == thread->stack.identity();
+        const Site& site = has_stayed ? track.site() : sites.of(thread->stack);
         const auto* usage = look.usage == nullptr || !last.tid
                                 ? nullptr
                                 : find_near(look.usage->threads, index, *last.tid, &ThreadUsage::tid);
@@ -55,34 +73,22 @@ ThreadTrack track_thread(const ProcessTrack& process, std::size_t index, Sites& 
         if (!first_at) first_at = look.at;
         track.seconds = look.at - *first_at;
     }
-    // A look that got no stack says nothing. Nor does one that lacks native frames on a line where others
-    // have them.
-    std::set<std::size_t> read_whole;
-    for (const auto& look : track.looks) {
-        if (look.site->has_native) read_whole.insert(look.site->python_place);
-    }
-    const auto says_nothing = [&](const ThreadLook& look) {
-        const Site& site = *look.site;
-        return site.frame == nullptr ||
-               (!site.has_native && !look.thread->gap.empty() && read_whole.contains(site.python_place));
-    };
-    if (!std::ranges::all_of(track.looks, says_nothing)) std::erase_if(track.looks, says_nothing);
-    return track;
+    drop_silent_looks(track);
 }
 
 void track_threads(ProcessTrack& track, Sites& sites) {
     const auto& threads = track.process().threads;
-    track.threads.reserve(threads.size());
-    for (std::size_t i = 0; i < threads.size(); ++i) track.threads.push_back(track_thread(track, i, sites));
+    track.threads.resize(threads.size());
+    for (std::size_t i = 0; i < threads.size(); ++i) track_thread(track.threads[i], track, i, sites);
     const auto leading = std::ranges::find_if(track.threads, [](const ThreadTrack& thread) {
         return thread.thread().main || thread.site().frame != nullptr;
     });
     if (leading != track.threads.end()) std::rotate(track.threads.begin(), leading, leading + 1);
 }
 
-ProcessTrack track_child(const ProcessTrack& parent, std::size_t index, Sites& sites) {
+void track_child(ProcessTrack& track, const ProcessTrack& parent, std::size_t index, Sites& sites) {
     const auto pid = parent.process().children[index].pid;
-    ProcessTrack track;
+    track.looks.clear();
     for (const auto& look : parent.looks) {
         if (const auto* child = find_near(look.process->children, index, pid, &Process::pid))
             track.looks.push_back(
@@ -90,21 +96,6 @@ ProcessTrack track_child(const ProcessTrack& parent, std::size_t index, Sites& s
     }
     track.is_new = track.looks.front().look != parent.looks.front().look;
     track_threads(track, sites);
-    return track;
-}
-
-/// A rank that was only too slow to read at the very end is judged by the looks before.
-const Rank& latest_reading(Looks looks, std::size_t index) {
-    const Rank& last = looks.back()->ranks[index];
-    const auto is_late = [](const Rank& rank) {
-        return rank.process->error && rank.process->error->code == ETIMEDOUT;
-    };
-    for (std::size_t back = 0; back <= looks.size() / 4 && back < looks.size(); ++back) {
-        const auto* rank =
-            find_near(looks[looks.size() - 1 - back]->ranks, index, last.number, &Rank::number);
-        if (rank != nullptr && !is_late(*rank)) return *rank;
-    }
-    return last;
 }
 
 }  // namespace
@@ -131,12 +122,41 @@ double seconds_between(const Snapshot& earlier, const Snapshot& later) {
     return to_seconds(floor<milliseconds>(later.taken_at) - floor<milliseconds>(earlier.taken_at));
 }
 
-ProcessTrack track_rank(Looks looks, std::size_t index, Sites& sites) {
-    const Rank& last = latest_reading(looks, index);
-    ProcessTrack track;
-    track.looks.reserve(looks.size());
-    for (std::size_t i = 0; i < looks.size(); ++i) {
-        const auto* rank = find_near(looks[i]->ranks, index, last.number, &Rank::number);
+const Rank* Tracker::find(std::size_t look, std::size_t index, int number) {
+    const auto& ranks = looks_[look]->ranks;
+    const auto* packed = ranks.empty() ? looks_[look]->packed.get() : nullptr;
+    const auto count = count_ranks(*looks_[look]);
+    const auto number_at = [&](std::size_t at) {
+        return packed != nullptr ? packed->number_at(at) : ranks[at].number;
+    };
+    if (index >= count || number_at(index) != number) {
+        const auto places = std::views::iota(std::size_t{0}, count);
+        index = std::ranges::lower_bound(places, number, {}, number_at) - places.begin();
+        if (index == count || number_at(index) != number) return nullptr;
+    }
+    if (packed == nullptr) return &ranks[index];
+    packed->unpack(index, unpacked_[look]);
+    return &unpacked_[look];
+}
+
+/// A rank that was only too slow to read at the very end is judged by the looks before.
+const Rank& Tracker::latest_reading() const {
+    for (const auto* rank : ranks_ | std::views::reverse | std::views::take(ranks_.size() / 4 + 1)) {
+        if (rank != nullptr && !(rank->process->error && rank->process->error->code == ETIMEDOUT))
+            return *rank;
+    }
+    return *ranks_.back();
+}
+
+const ProcessTrack& Tracker::track(std::size_t index) {
+    const int number = looks_.back()->ranks[index].number;
+    for (std::size_t i = 0; i < looks_.size(); ++i) ranks_[i] = find(i, index, number);
+    const Rank& last = latest_reading();
+    auto& track = track_;
+    track.looks.clear();
+    track.is_new = false;
+    for (std::size_t i = 0; i < looks_.size(); ++i) {
+        const auto* rank = ranks_[i];
         if (rank == nullptr || rank->process->pid != last.process->pid) {
             track.is_new |=
                 rank != nullptr && rank->process->state != State::unreachable && track.looks.empty();
@@ -146,25 +166,25 @@ ProcessTrack track_rank(Looks looks, std::size_t index, Sites& sites) {
         // The two clocks cannot be mixed, and a look that failed says nothing of one that did not.
         if ((usage == nullptr && last.usage) || (rank->process->error && !last.process->error)) continue;
         const double at = last.usage ? static_cast<double>(usage->at_ms) / 1000
-                                     : seconds_between(*looks.front(), *looks[i]);
+                                     : seconds_between(*looks_.front(), *looks_[i]);
         if (last.usage && !track.looks.empty() && track.looks.back().at == at) track.looks.pop_back();
         track.looks.push_back(
             {i, at, rank->process.get(), usage, usage_of(usage, *rank->process, 0), rank->comm.get()});
     }
-    track_threads(track, sites);
-    for (std::size_t i = 0; i < last.process->children.size(); ++i)
-        track.children.push_back(track_child(track, i, sites));
+    track_threads(track, sites_);
+    track.children.resize(last.process->children.size());
+    for (std::size_t i = 0; i < track.children.size(); ++i) track_child(track.children[i], track, i, sites_);
     return track;
 }
 
-std::optional<long> number_named(const Thread& thread, std::string_view name) {
-    for (const auto& variable : std::views::reverse(thread.variables)) {
-        if (variable.name != name) continue;
+std::optional<long> number_named(const VariableList& variables, std::string_view name) {
+    std::optional<long> innermost;
+    for (const auto& variable : variables) {
         const auto number = variable.number;
-        if (number && std::abs(*number) < 1e15 && *number == std::floor(*number))
-            return static_cast<long>(*number);
+        if (number && variable.name == name && std::abs(*number) < 1e15 && *number == std::floor(*number))
+            innermost = static_cast<long>(*number);
     }
-    return std::nullopt;
+    return innermost;
 }
 
 }  // namespace ranktop::hang

@@ -58,14 +58,35 @@ struct ProcessTrack {
     [[nodiscard]] std::uint64_t rise(Counter ProcessUsage::* counter) const;
 };
 
-/// Follows the rank at `index` of the last look. A host's answer that stood in for a later one counts once.
-ProcessTrack track_rank(Looks looks, std::size_t index, Sites& sites);
+/// Follows one rank after another, in memory that it uses again.
+class Tracker {
+public:
+    Tracker(Looks looks, Sites& sites)
+        : looks_(looks), sites_(sites), ranks_(looks.size()), unpacked_(looks.size()) {}
+
+    /// For the rank at `index` of the last look, and valid until the next call. A host's answer that stood in
+    /// for a later one counts once.
+    const ProcessTrack& track(std::size_t index);
+
+    [[nodiscard]] Looks looks() const { return looks_; }
+    [[nodiscard]] Sites& sites() const { return sites_; }
+
+private:
+    const Rank* find(std::size_t look, std::size_t index, int number);
+    [[nodiscard]] const Rank& latest_reading() const;
+
+    Looks looks_;
+    Sites& sites_;
+    std::vector<const Rank*> ranks_;  ///< By look. Null where it lacks the rank.
+    std::vector<Rank> unpacked_;
+    ProcessTrack track_;
+};
 
 /// The seconds between two looks, rounded as a recording stores them.
 double seconds_between(const Snapshot& earlier, const Snapshot& later);
 
 /// The innermost variable of that name, if it is a whole number.
-std::optional<long> number_named(const Thread& thread, std::string_view name);
+std::optional<long> number_named(const VariableList& variables, std::string_view name);
 
 template <typename Counter>
 std::uint64_t ProcessTrack::rise(Counter ProcessUsage::* counter) const {

@@ -57,7 +57,7 @@ std::string thread_name(const Thread& thread) {
     if (thread.main) return "its main thread";
     const bool is_python = !thread.variables.empty() || thread.gil.has_value();
     return "its thread " +
-           (is_python && !thread.name.empty() ? thread.name : std::to_string(thread.tid.value_or(0)));
+           (is_python && !thread.name.empty() ? thread.name.str() : std::to_string(thread.tid.value_or(0)));
 }
 
 std::string child_name(const Process& child) {

@@ -167,8 +167,8 @@ std::optional<Work> work_of_thread(const ProcessTrack& process, const ThreadTrac
 
 /// `queue.join()` shows the tasks that are left, whoever does them.
 std::optional<Work> draining_queue(const ThreadTrack& thread) {
-    const auto before = number_named(*thread.looks.front().thread, "self.unfinished_tasks");
-    const auto now = number_named(thread.thread(), "self.unfinished_tasks");
+    const auto before = number_named(thread.looks.front().thread->variables, "self.unfinished_tasks");
+    const auto now = number_named(thread.thread().variables, "self.unfinished_tasks");
     if (!before || !now || *now >= *before) return std::nullopt;
     return Work{"thread", fmt::format("waits for a queue that went from {} tasks to {}", *before, *now),
                 &thread};
@@ -270,7 +270,7 @@ bool may_await_helper(const ThreadTrack& thread, const Motion& motion) {
 
 std::optional<Work> work_beside(const ProcessTrack& process, const ThreadTrack& waiter) {
     for (const auto& thread : process.threads) {
-        if (&thread == &waiter || !thread.site().in_users_file) continue;
+        if (&thread == &waiter || !thread.site().in_users_file || !has_run(thread)) continue;
         if (auto work = work_of_thread(process, thread, motion_of(thread, process), Proof::strong)) {
             work->text = fmt::format("waits, but {} {}", thread_name(thread.thread()), work->text);
             return work;

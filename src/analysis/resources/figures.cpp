@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/breath.hpp"
 #include "model/gpu.hpp"
 #include "model/usage.hpp"
 
@@ -62,6 +63,7 @@ bool is_measured(const Rank& rank) {
 std::vector<Figures> figures_of(const Snapshot& now, const Snapshot* before) {
     std::vector<Figures> all(now.ranks.size());
     for (std::size_t i = 0; i < all.size(); ++i) {
+        breathe();
         const auto& rank = now.ranks[i];
         if (!rank.usage) continue;
         if (const auto* earlier = earlier_usage(rank, before)) add_rates(*rank.usage, *earlier, all[i]);
@@ -69,7 +71,7 @@ std::vector<Figures> figures_of(const Snapshot& now, const Snapshot* before) {
         all[i][Metric::ram] = static_cast<double>(rank.usage->rss_bytes);
         if (rank.usage->pss_bytes) all[i][Metric::pss] = static_cast<double>(*rank.usage->pss_bytes);
         if (rank.usage->thread_count > 0) all[i][Metric::threads] = rank.usage->thread_count;
-        add_gpus(*rank.usage, gpus_near(now, rank), all[i]);
+        add_gpus(*rank.usage, rank.usage->gpus.empty() ? gpus_near(now, rank) : nullptr, all[i]);
     }
     return all;
 }
@@ -78,12 +80,15 @@ Figures total_of(const Snapshot& snapshot, std::span<const Figures> ranks) {
     Figures total;
     ByMetric<bool> has_hole;
     for (std::size_t i = 0; i < ranks.size(); ++i) {
+        breathe();
         for (const auto metric : all_metrics) {
             if (const auto value = ranks[i][metric]) total[metric] = total[metric].value_or(0) + *value;
         }
         if (!is_measured(snapshot.ranks[i])) continue;
         has_hole[Metric::pss] |= !ranks[i][Metric::pss];
-        if (gpus_near(snapshot, snapshot.ranks[i]) == nullptr) continue;
+        if ((ranks[i][Metric::gpu] && ranks[i][Metric::vram]) ||
+            gpus_near(snapshot, snapshot.ranks[i]) == nullptr)
+            continue;
         for (const auto metric : {Metric::gpu, Metric::vram}) has_hole[metric] |= !ranks[i][metric];
     }
     for (const auto metric : all_metrics) {

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "analysis/resources/figures.hpp"
-#include "model/host_list.hpp"
+#include "model/brief_lists.hpp"
 #include "model/usage.hpp"
 
 namespace ranktop {
@@ -61,7 +61,7 @@ std::vector<Error> gpu_problems_of(const Snapshot& snapshot) {
     }
     std::vector<Error> problems;
     for (auto& [problem, hosts] : hosts_by_problem) {
-        problem.cause = compress_hosts(hosts) + ": " + problem.cause;
+        problem.cause = brief_hosts(hosts) + ": " + problem.cause;
         problems.push_back(std::move(problem));
     }
     return problems;

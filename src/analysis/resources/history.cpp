@@ -4,12 +4,28 @@
 #include <cmath>
 #include <span>
 
+#include "base/breath.hpp"
 #include "model/usage.hpp"
 
 namespace ranktop {
 namespace {
 
 constexpr std::size_t smoothing_length = 5;
+constexpr std::size_t most_values_of_job = 500'000;
+
+/// The whole rank would keep its stacks and evidence alive.
+void keep_for_rates(const Rank& rank, Rank& kept) {
+    kept.number = rank.number;
+    kept.host = rank.host;
+    if (!kept.process || kept.process->pid != rank.process->pid)
+        kept.process = std::make_shared<const Process>(Process{.pid = rank.process->pid});
+    kept.usage = rank.usage;
+    if (!rank.usage || rank.usage->processes.empty()) return;
+    kept.usage = std::make_shared<const Usage>(Usage{.at_ms = rank.usage->at_ms,
+                                                     .cpu_ms = rank.usage->cpu_ms,
+                                                     .disk_read_bytes = rank.usage->disk_read_bytes,
+                                                     .disk_written_bytes = rank.usage->disk_written_bytes});
+}
 
 }  // namespace
 
@@ -27,7 +43,7 @@ std::optional<double> RankHistory::growth(Metric metric) const {
     return metric == Metric::vram ? vram_.rate() : std::nullopt;
 }
 
-void RankHistory::add(const Rank& rank, const Figures& figures) {
+void RankHistory::add(const Rank& rank, const Figures& figures, std::size_t most_kept) {
     if (rank.usage) {
         if (rank.process->pid != pid_) *this = {};
         pid_ = rank.process->pid;
@@ -35,7 +51,8 @@ void RankHistory::add(const Rank& rank, const Figures& figures) {
         if (std::exchange(at_ms_, rank.usage->at_ms) == rank.usage->at_ms && !recent_.empty()) return;
     }
     latest_ = figures;
-    if (recent_.size() == length) recent_.erase(recent_.begin());
+    recent_.reserve(most_kept);
+    if (recent_.size() >= most_kept) recent_.erase(recent_.begin());
     auto& packed = recent_.emplace_back();
     for (const auto metric : all_metrics) packed[metric] = static_cast<float>(figures[metric].value_or(NAN));
     const double seconds = static_cast<double>(at_ms_) / 1000;
@@ -63,15 +80,25 @@ void ResourceHistory::add(const Snapshot& snapshot) {
     const auto has_usage = [](const Rank& rank) { return rank.usage != nullptr; };
     if (!snapshot.extras.usage && std::ranges::none_of(snapshot.ranks, has_usage)) return;
     figures_ = figures_of(snapshot, &last_);
-    last_.ranks = snapshot.ranks;
+    last_.ranks.resize(snapshot.ranks.size());
+    for (std::size_t i = 0; i < snapshot.ranks.size(); ++i) {
+        breathe();
+        keep_for_rates(snapshot.ranks[i], last_.ranks[i]);
+    }
 
     std::vector<RankHistory*> present;
     std::vector<Figures> means;
+    means.reserve(snapshot.ranks.size());
+    const auto most_kept =
+        std::clamp(most_values_of_job / (snapshot.ranks.size() + 1), smoothing_length, RankHistory::length);
     for (std::size_t i = 0; i < snapshot.ranks.size(); ++i) {
         const auto& rank = snapshot.ranks[i];
-        if (!rank.usage && !ranks_.contains(rank.number)) continue;
-        auto* history = present.emplace_back(&ranks_[rank.number]);
-        history->add(rank, figures_[i]);
+        breathe();
+        if (!rank.usage && of(rank.number) == nullptr) continue;
+        if (rank.number >= std::ssize(ranks_)) ranks_.resize(rank.number + 1);
+        if (!ranks_[rank.number]) ranks_[rank.number] = std::make_unique<RankHistory>();
+        auto* history = present.emplace_back(ranks_[rank.number].get());
+        history->add(rank, figures_[i], most_kept);
         figures_[i] = history->latest();
         means.push_back(history->smoothed());
     }
@@ -81,8 +108,7 @@ void ResourceHistory::add(const Snapshot& snapshot) {
 }
 
 const RankHistory* ResourceHistory::of(int rank) const {
-    const auto found = ranks_.find(rank);
-    return found == ranks_.end() ? nullptr : &found->second;
+    return rank >= 0 && rank < std::ssize(ranks_) ? ranks_[rank].get() : nullptr;
 }
 
 }  // namespace ranktop

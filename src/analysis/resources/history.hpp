@@ -1,6 +1,6 @@
 #pragma once
 
-#include <map>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -28,7 +28,7 @@ public:
 private:
     friend class ResourceHistory;
 
-    void add(const Rank& rank, const Figures& figures);
+    void add(const Rank& rank, const Figures& figures, std::size_t most_kept);
     [[nodiscard]] Figures smoothed() const;
 
     std::optional<int> pid_;
@@ -39,7 +39,7 @@ private:
     GrowthWatch ram_, vram_;
 };
 
-/// What a live table of ranks shows, in about 3 kB for each.
+/// What a live table of ranks shows, in about 3 kB for each. Of many thousands it keeps fewer values.
 class ResourceHistory {
 public:
     /// Snapshots must come in order of time. One without usage changes nothing.
@@ -56,7 +56,7 @@ private:
     Snapshot last_;
     std::vector<Figures> figures_;
     Figures total_;
-    std::map<int, RankHistory> ranks_;
+    std::vector<std::unique_ptr<RankHistory>> ranks_;  ///< By number.
 };
 
 }  // namespace ranktop

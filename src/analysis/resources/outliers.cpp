@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/breath.hpp"
+
 namespace ranktop {
 namespace {
 
@@ -38,6 +40,7 @@ std::vector<ByMetric<Standing>> find_outliers(std::span<const Figures> ranks) {
     for (const auto metric : all_metrics) {
         std::vector<double> values;
         for (const auto& rank : ranks) {
+            breathe();
             if (rank[metric]) values.push_back(*rank[metric]);
         }
         if (values.size() < min_ranks) continue;

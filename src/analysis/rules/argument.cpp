@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "analysis/rules/deadlocks.hpp"
+#include "base/breath.hpp"
 #include "base/text.hpp"
 
 namespace ranktop::hang {
@@ -38,6 +39,7 @@ std::optional<std::string> line_of(const Standing& standing, const Party& /*part
 std::optional<Deadlock> compare(const Party& party, ValueOf value_of, std::string_view what, int size) {
     std::map<std::string, RankSet> by_value;
     for (const auto* member : party.members) {
+        breathe();
         const auto value = value_of(*member, party, size);
         if (!value) return std::nullopt;
         by_value[*value].insert(member->number());

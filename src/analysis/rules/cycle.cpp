@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "analysis/rules/deadlocks.hpp"
+#include "base/breath.hpp"
 #include "base/text.hpp"
 
 namespace ranktop::hang {
@@ -14,6 +15,7 @@ using ByRank = std::map<int, const Party*>;
 
 /// Whether a send and its receive are both there, so that only the transport can be at fault.
 bool has_match(const Party& party, const ByRank& parties) {
+    breathe();
     return std::ranges::any_of(party.messages, [&](const PendingMessage& send) {
         const auto peer = send.is_send && send.peer ? parties.find(*send.peer) : parties.end();
         return peer != parties.end() &&
@@ -61,7 +63,10 @@ std::optional<Deadlock> cycle_rule(const Knot& knot, const Situation& situation)
     if (!std::ranges::all_of(knot, [](const Party* party) { return party->kind == Kind::message; }))
         return std::nullopt;
     ByRank parties;
-    for (const auto* party : knot) parties[party->ranks.first()] = party;
+    for (const auto* party : knot) {
+        breathe();
+        parties.emplace_hint(parties.end(), party->ranks.first(), party);
+    }
     if (std::ranges::any_of(knot, [&](const Party* party) { return has_match(*party, parties); }))
         return std::nullopt;
 

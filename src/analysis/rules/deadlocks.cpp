@@ -8,8 +8,14 @@ namespace ranktop::hang {
 
 Deadlock explain_knot(const Knot& knot, const Situation& situation) {
     // A broken device or network can make a sound program look like a mismatch, so those come first.
-    constexpr decltype(&cycle_rule) rules[] = {gpu_fault_rule, network_rule,   rendezvous_rule, tag_rule,
-                                               cycle_rule,     operation_rule, argument_rule,   no_root_rule};
+    // They are the same for every knot.
+    const auto& fault = situation.memo.of([&] {
+        const auto of_gpu = gpu_fault_rule(knot, situation);
+        return of_gpu ? of_gpu : network_rule(knot, situation);
+    });
+    if (fault) return *fault;
+    constexpr decltype(&cycle_rule) rules[] = {rendezvous_rule, tag_rule,      cycle_rule,
+                                               operation_rule,  argument_rule, no_root_rule};
     for (const auto rule : rules) {
         if (auto deadlock = rule(knot, situation)) return *deadlock;
     }

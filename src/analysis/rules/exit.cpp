@@ -17,6 +17,7 @@ std::optional<Cause> explain_exit(const ProcessTrack& process, Sites& sites) {
     const bool shuts_down = thread.share([](const ThreadLook& look) {
         return look.wait != nullptr && look.wait->shape == PeerWait::Shape::shutdown;
     }) == 1;
+    if (!raised && !shuts_down) return std::nullopt;
     const bool runs_python = std::ranges::any_of(thread.thread().stack.frames(), [](const FrameRef& frame) {
         return frame->kind == FrameKind::python;
     });

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "analysis/rules/deadlocks.hpp"
+#include "base/breath.hpp"
 
 namespace ranktop::hang {
 namespace {
@@ -13,6 +14,7 @@ namespace {
 /// Those that the rank is known to use. A GPU that is lost no longer tells who uses it, so it counts for all
 /// of its host.
 std::vector<const Gpu*> gpus_of(const Rank& rank, const Snapshot& snapshot) {
+    breathe();
     std::vector<const Gpu*> gpus;
     const auto host = snapshot.gpus.find(rank.host);
     if (host == snapshot.gpus.end() || !host->second) return gpus;
@@ -23,6 +25,13 @@ std::vector<const Gpu*> gpus_of(const Rank& rank, const Snapshot& snapshot) {
             gpus.push_back(&gpu);
     }
     return gpus;
+}
+
+bool has_faults(const Snapshot& snapshot) {
+    return std::ranges::any_of(snapshot.gpus, [](const auto& host) {
+        return host.second &&
+               std::ranges::any_of(host.second->gpus, [](const Gpu& gpu) { return !gpu.faults.empty(); });
+    });
 }
 
 bool stops_work(const GpuFault& fault) {
@@ -49,7 +58,7 @@ constexpr const char* drain_advice = "tell the site's administrators, and restar
 }  // namespace
 
 std::optional<Deadlock> gpu_fault_rule(const Knot& /*knot*/, const Situation& situation) {
-    if (situation.looks.back()->gpus.empty()) return std::nullopt;
+    if (!has_faults(*situation.looks.back())) return std::nullopt;
     Deadlock deadlock{.cause = "gpu", .next = drain_advice};
     for (const auto& standing : situation.standings) {
         const auto fault = stopping_fault(*standing.rank, *situation.looks.back());
@@ -95,7 +104,8 @@ std::vector<std::string> gpu_notes(const Situation& situation) {
     constexpr std::size_t most_notes = 6;
     const Snapshot& snapshot = *situation.looks.back();
     std::map<std::string, RankSet> users;
-    for (const auto& rank : snapshot.ranks) {
+    for (const auto& rank :
+         std::span(snapshot.ranks).first(has_faults(snapshot) ? snapshot.ranks.size() : 0)) {
         for (const auto* gpu : gpus_of(rank, snapshot)) {
             for (const auto& fault : gpu->faults) users[fault_text(*gpu, rank, fault)].insert(rank.number);
         }

@@ -30,11 +30,17 @@ std::vector<Side> sides_of(const Knot& knot, const Situation& situation) {
         side.ranks.insert(party->ranks);
         side.text = text;
     }
-    for (const auto& party : situation.parties) {
-        const auto side = calls_differ && party.kind == Kind::collective && !party.number
-                              ? by_call.find(call_of(party))
-                              : by_call.end();
-        if (side != by_call.end()) side->second.ranks.insert(party.ranks);
+    const auto unnumbered = [&] {
+        std::map<std::string, RankSet> ranks_by_call;
+        for (const auto& party : situation.parties) {
+            if (party.kind == Kind::collective && !party.number)
+                ranks_by_call[call_of(party)].insert(party.ranks);
+        }
+        return ranks_by_call;
+    };
+    for (const auto& [call, ranks] : situation.memo.of(unnumbered)) {
+        const auto side = calls_differ ? by_call.find(call) : by_call.end();
+        if (side != by_call.end()) side->second.ranks.insert(ranks);
     }
     std::vector<Side> sides;
     sides.reserve(by_call.size());

@@ -16,11 +16,11 @@ std::optional<double> time_left(const Subject& subject) {
     if (!subject.waits(Wait::Kind::lock) || runs(thread.stack, "/queue.py") ||
         runs(thread.stack, "/threading.py", "join") || !runs(thread.stack, "/threading.py", "wait"))
         return std::nullopt;
-    const auto timeout =
-        std::ranges::find(thread.variables.rbegin(), thread.variables.rend(), "timeout", &Variable::name);
-    if (timeout == thread.variables.rend() || timeout->number <= 0 || timeout->number > longest_short_sleep)
-        return std::nullopt;
-    return timeout->number;
+    std::optional<double> timeout;
+    for (const auto& variable : thread.variables) {
+        if (variable.name == "timeout") timeout = variable.number;
+    }
+    return timeout <= 0 || timeout > longest_short_sleep ? std::nullopt : timeout;
 }
 
 }  // namespace

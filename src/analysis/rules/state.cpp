@@ -8,7 +8,7 @@ namespace ranktop::hang {
 
 std::optional<Cause> explain_state(const ProcessTrack& process) {
     const Process& now = process.process();
-    const std::string see_output = "see the job's output, and the kernel's log on {host} for a kill";
+    constexpr const char* see_output = "see the job's output, and the kernel's log on {host} for a kill";
     if (now.state == State::zombie || now.state == State::missing) {
         const bool has_exited =
             now.state == State::zombie || (now.error && now.error->cause.ends_with("process has exited"));

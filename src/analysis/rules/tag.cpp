@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 
 #include <fmt/core.h>
 
@@ -27,14 +28,16 @@ std::optional<Deadlock> tag_rule(const Knot& knot, const Situation& situation) {
     // In a longer ring one wrong tag follows from another, and the cycle says more.
     const auto is_message = [](const Party* party) { return party->kind == Party::Kind::message; };
     if (knot.size() > 2 && std::ranges::all_of(knot, is_message)) return std::nullopt;
+    std::map<int, const PendingMessage*> lone_messages;
+    for (const auto* party : knot) {
+        if (party->messages.size() == 1) lone_messages[party->ranks.first()] = &party->messages.front();
+    }
     for (const auto* party : knot) {
         auto text = passed_over(*party);
         if (party->messages.size() != 1 || !party->messages.front().peer) continue;
         const auto& own = party->messages.front();
-        const auto peer =
-            std::ranges::find_if(knot, [&](const Party* other) { return other->ranks.contains(*own.peer); });
-        const auto* theirs =
-            peer == knot.end() || (*peer)->messages.size() != 1 ? nullptr : &(*peer)->messages.front();
+        const auto peer = lone_messages.find(*own.peer);
+        const auto* theirs = peer == lone_messages.end() ? nullptr : peer->second;
         if (!text && theirs != nullptr && !own.is_send && theirs->is_send &&
             theirs->peer == party->ranks.first() && own.tag && theirs->tag && own.tag != theirs->tag)
             text = fmt::format("rank {} expects tag {} from rank {}, which sends tag {}",

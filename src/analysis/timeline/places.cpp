@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "base/breath.hpp"
 #include "base/text.hpp"
 #include "model/native_origin.hpp"
 #include "model/steady_stack.hpp"
@@ -56,6 +57,7 @@ std::span<const Places::OfRank> Places::advance(const Snapshot& snapshot) {
     now_.clear();
     auto earlier = before_.begin();
     for (const auto& rank : snapshot.ranks) {
+        breathe();
         const auto place = place_of(*rank.process);
         while (earlier != before_.end() && earlier->rank < rank.number) ++earlier;
         const bool seen = earlier != before_.end() && earlier->rank == rank.number;

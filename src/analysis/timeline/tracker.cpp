@@ -4,6 +4,7 @@
 
 #include "analysis/judge.hpp"
 #include "analysis/timeline/moments.hpp"
+#include "model/packed_ranks.hpp"
 
 namespace ranktop {
 
@@ -32,6 +33,7 @@ Moment MomentTracker::advance(const std::shared_ptr<const Snapshot>& snapshot) {
         verdict_ = judge(looks_).kind;
         judged_at_ = moment.time;
     }
+    looks_.back() = lightened(snapshot);
     moment.verdict = verdict_;
     return moment;
 }

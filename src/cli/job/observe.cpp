@@ -8,6 +8,7 @@
 #include "analysis/drift/wording.hpp"
 #include "analysis/job_end.hpp"
 #include "cli/output.hpp"
+#include "model/packed_ranks.hpp"
 
 namespace ranktop::cli {
 namespace {
@@ -48,8 +49,9 @@ std::vector<std::shared_ptr<const Snapshot>> observe(EventLoop& loop, Session& s
         if (looks.empty() && !look->ended && took > window / 3 && !std::exchange(has_started_again, true))
             continue;
         if (looks.empty()) start = began;
-        looks.push_back(look);
-        if (is_over(*look) || began >= start + window) break;
+        const bool is_last = is_over(*look) || began >= start + window;
+        looks.push_back(is_last ? look : lightened(look));
+        if (is_last) break;
 
         const auto count =
             std::clamp<std::size_t>(most_ranks_held / (look->ranks.size() + 1), 4, planned_looks);

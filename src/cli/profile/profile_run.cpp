@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "model/host_list.hpp"
+#include "model/brief_lists.hpp"
 #include "view/text/phrases.hpp"
 #include "view/text/profile_phrases.hpp"
 
@@ -91,7 +91,7 @@ void ProfileRun::observe(const Snapshot& snapshot) {
         auto& sums = profile_.ranks[rank.number];
         if (!rank.host.empty()) sums.host = rank.host;
         if (rank.process->state == State::unreachable && !is_finishing_) out_of_reach_.insert(rank.number);
-        if (!sums.error) sums.error = rank.process->error;
+        if (!sums.error) sums.error = rank.process->error.unboxed();
         if (rank.process->pid) sources_[rank.host].ranks[*rank.process->pid] = rank.number;
     }
     for (auto& [host, source] : sources_) place(source);
@@ -145,7 +145,7 @@ std::vector<Error> ProfileRun::problems() const {
         if (source.is_sampling && !source.ranks.empty()) cut_short.push_back(host);
     }
     if (!cut_short.empty())
-        problems.push_back({fmt::format("the last samples from {} did not arrive", compress_hosts(cut_short)),
+        problems.push_back({fmt::format("the last samples from {} did not arrive", brief_hosts(cut_short)),
                             "the shares of its ranks are of the time until then"});
     RankSet with_gaps;
     for (const auto& [number, rank] : profile_.ranks) {

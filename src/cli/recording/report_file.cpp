@@ -7,6 +7,7 @@
 #include "analysis/timeline/tracker.hpp"
 #include "base/files.hpp"
 #include "base/own_file.hpp"
+#include "model/packed_ranks.hpp"
 #include "view/html/page.hpp"
 
 namespace ranktop::cli {
@@ -26,10 +27,11 @@ std::string report_page(Looks looks, const Verdict& verdict, const Drift* drift,
     html::Page page(native);
     MomentTracker tracker;
     for (const auto& look : looks) {
-        if (!look->ended)
-            page.add(*look, look == looks.back() ? verdict.kind : tracker.advance(look).verdict);
+        if (look->ended) continue;
+        const auto whole = unpacked(look);
+        page.add(*whole, look == looks.back() ? verdict.kind : tracker.advance(whole).verdict);
     }
-    const auto shown = as_asked(*looks.back(), {.native = native});
+    const auto shown = as_asked(*unpacked(looks.back()), {.native = native});
     return page.render({.shown = &shown, .verdict = &verdict, .drift = drift});
 }
 

@@ -16,6 +16,7 @@
 #include "cli/output.hpp"
 #include "cli/recording/report_file.hpp"
 #include "model/host_list.hpp"
+#include "model/packed_ranks.hpp"
 #include "view/json/verdict_json.hpp"
 #include "view/text/time_text.hpp"
 #include "view/text/verdict_text.hpp"
@@ -27,6 +28,8 @@ using namespace std::chrono_literals;
 
 // A command that hangs too must not keep the allocation.
 constexpr auto longest_command = 10min;
+// Linux starts no program that has a variable of 128 KiB.
+constexpr std::size_t longest_variable = 120'000;
 
 Result<> save_text(const std::string& path, std::string_view text) {
     const Fd file(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
@@ -36,7 +39,7 @@ Result<> save_text(const std::string& path, std::string_view text) {
 
 Result<> save_recording(const std::string& path, Looks looks) {
     RANKTOP_LET(recorder, Recorder::open(path, *looks.back()));
-    for (const auto& look : looks) RANKTOP_TRY(recorder.append(look));
+    for (const auto& look : looks) RANKTOP_TRY(recorder.append(unpacked(look)));
     return recorder.close();
 }
 
@@ -45,7 +48,10 @@ Environment facts_of(const Verdict& verdict, const Snapshot& last) {
     facts.set("RANKTOP_VERDICT", to_string(verdict.kind));
     facts.set("RANKTOP_CONFIDENCE", verdict.certain ? "certain" : "likely");
     facts.set("RANKTOP_CAUSE", verdict.cause);
-    facts.set("RANKTOP_CULPRITS", verdict.culprits.to_string());
+    const auto culprits = verdict.culprits.to_string();
+    facts.set("RANKTOP_CULPRITS", culprits.size() <= longest_variable
+                                      ? culprits
+                                      : culprits.substr(0, culprits.rfind(',', longest_variable)));
     facts.set("RANKTOP_HOSTS", compress_hosts(hosts_of(verdict.culprits, last)));
     facts.set("RANKTOP_SUMMARY", printable(verdict.summary));
     facts.set("RANKTOP_JOB", last.job.id);

@@ -81,7 +81,7 @@ void GpuMeter::add_drm(Trees trees, HostGpus& host) {
     for (std::size_t i = 0; i < trees.size(); ++i) {
         trees[i].shares->insert(trees[i].shares->end(), shares[i].begin(), shares[i].end());
         for (const auto& client : clients[i]) {
-            if (std::ranges::count(host.gpus, client.device, &Gpu::id) == 0)
+            if (std::ranges::count(host.gpus, SharedText(client.device), &Gpu::id) == 0)
                 host.gpus.push_back(gpu::describe_drm_device(client));
         }
     }

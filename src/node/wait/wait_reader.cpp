@@ -267,7 +267,8 @@ void WaitReader::explain(const procfs::ProcessDir& process, target::Memory& memo
             continue;
         lasting_[*thread.tid] = {*wait, read_at};
         if (wait->seconds_left)
-            wait->seconds_left = std::max(1.0, std::ceil(*wait->seconds_left - to_seconds(now - read_at)));
+            wait.edit().seconds_left =
+                std::max(1.0, std::ceil(*wait->seconds_left - to_seconds(now - read_at)));
     }
 }
 

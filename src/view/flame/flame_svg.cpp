@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "analysis/library_frames.hpp"
+#include "model/brief_lists.hpp"
 #include "view/flame/flame_layout.hpp"
 #include "view/text/markup.hpp"
 #include "view/text/phrases.hpp"
@@ -108,7 +109,8 @@ private:
             R"(<title>{}{}</title><rect width="100%" height="{}" rx="2" fill="{}"/><text x="4" y="13">{}</text></svg>)"
             "\n",
             box.x * 100, header_height + box.depth * row_height, box.width * 100, row_height,
-            node.ranks.to_string(), label, details(node), row_height - 1, hex(colour_of(box.node)), label);
+            ranks_for_script(node.ranks), label, details(node), row_height - 1, hex(colour_of(box.node)),
+            label);
     }
 
     /// What follows the label in a frame's tooltip.

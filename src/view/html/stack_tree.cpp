@@ -6,6 +6,7 @@
 
 #include "analysis/library_frames.hpp"
 #include "base/text.hpp"
+#include "model/brief_lists.hpp"
 #include "view/html/elements.hpp"
 #include "view/html/sections.hpp"
 #include "view/text/markup.hpp"
@@ -67,7 +68,7 @@ private:
         if (ranks.empty()) return {};
         return fmt::format(
             R"(<p class="rest muted" data-ranks="{}">{} in stacks for which there is no room: {}</p>)",
-            ranks.to_string(), amount(ranks.size(), "more rank"), ranks_text(ranks, label_width));
+            ranks_for_script(ranks), amount(ranks.size(), "more rank"), ranks_text(ranks, label_width));
     }
 
     [[nodiscard]] std::string frame(const Frame& called) const {
@@ -168,7 +169,7 @@ private:
             facts.push_back(group_facts(*group, unicode_glyphs).cut_end(120, unicode_glyphs));
         return fmt::format(
             R"(<details class="branch{}" data-ranks="{}"{}><summary><b>{}</b> {}</summary>{}</details>)",
-            kind, ranks.to_string(), open || overlap(ranks, culprits_) ? " open" : "",
+            kind, ranks_for_script(ranks), open || overlap(ranks, culprits_) ? " open" : "",
             ranks_text(ranks, label_width),
             text_element("span", "muted", join_lines(facts, unicode_glyphs).text()), inner);
     }
@@ -181,7 +182,7 @@ private:
     [[nodiscard]] std::string branch(const StackTree::Branch& part, bool open) const {
         const auto& group = groups_[part.group];
         if (part.children.empty()) {
-            const auto threads = leading_threads(group);
+            const auto& threads = leading_threads(group);
             const auto& stack = threads.shown_stack();
             return box(
                 part.ranks, &group, open,

@@ -14,7 +14,7 @@ constexpr int schema = 1;
 constexpr std::size_t piece_size = 1 << 16;
 constexpr std::size_t most_kept_frames = 1 << 13;
 
-void write_wait(JsonWriter& json, const std::optional<Wait>& wait) {
+void write_wait(JsonWriter& json, const Boxed<Wait>& wait) {
     if (!wait) {
         json.null();
         return;
@@ -133,7 +133,7 @@ private:
         json_.close_object();
     }
 
-    void write_raised(const std::optional<Raised>& raised) {
+    void write_raised(const Boxed<Raised>& raised) {
         if (!raised) {
             json_.key("raised").null();
             return;

@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include "base/breath.hpp"
 #include "base/text.hpp"
 #include "view/text/phrases.hpp"
 
@@ -21,13 +22,31 @@ void add_fact(RowWriter& writer, std::string_view name, const Line& value) {
     writer.add_prose(Line(name, muted).pad_to(name_width).add(value), name_width);
 }
 
-/// Each value of a field, with its ranks unless all have it.
-void add_values(RowWriter& writer, const Group& group, std::string_view name, std::string Process::* field) {
-    std::map<std::string_view, RankSet> ranks_by_value;
+using RanksByValue = std::map<std::string_view, RankSet>;
+
+struct Details {
+    RanksByValue python_versions, commands;
+    std::vector<std::string> pids;
+    std::vector<std::uint64_t> sizes;
+};
+
+Details details_of(const Group& group) {
+    Details details;
     for (const auto* rank : group.members) {
-        const auto& value = (*rank->process).*field;
-        if (!value.empty()) ranks_by_value[value].insert(rank->number);
+        breathe();
+        const auto& process = *rank->process;
+        if (!process.python_version.empty())
+            details.python_versions[process.python_version].insert(rank->number);
+        if (!process.command.empty()) details.commands[process.command].insert(rank->number);
+        if (process.pid) details.pids.push_back(std::to_string(*process.pid));
+        if (process.rss_bytes) details.sizes.push_back(*process.rss_bytes);
     }
+    return details;
+}
+
+/// Each value of a field, with its ranks unless all have it.
+void add_values(RowWriter& writer, const Group& group, std::string_view name,
+                const RanksByValue& ranks_by_value) {
     const bool exhaustive = writer.options().exhaustive;
     std::size_t listed = 0;
     for (const auto& [value, ranks] : ranks_by_value) {
@@ -54,13 +73,8 @@ void add_each_rank(RowWriter& writer, const Group& group) {
     }
 }
 
-void add_summary(RowWriter& writer, const Group& group) {
-    std::vector<std::string> pids;
-    std::vector<std::uint64_t> sizes;
-    for (const auto* rank : group.members) {
-        if (rank->process->pid) pids.push_back(std::to_string(*rank->process->pid));
-        if (rank->process->rss_bytes) sizes.push_back(*rank->process->rss_bytes);
-    }
+void add_summary(RowWriter& writer, const std::vector<std::string>& pids,
+                 const std::vector<std::uint64_t>& sizes) {
     add_fact(writer, "pid",
              pids.empty() ? Line("unknown", muted) : Line(list_text(pids, most_listed, writer.options())));
     if (sizes.empty()) return;
@@ -80,14 +94,15 @@ std::string list_text(std::span<const std::string> items, std::size_t most, cons
 }
 
 void add_detail_rows(RowWriter& writer, const Group& group) {
+    const auto& details = group.memo.of([&] { return details_of(group); });
     writer.add_gap();
     if (writer.options().exhaustive) {
         add_each_rank(writer, group);
     } else {
-        add_summary(writer, group);
+        add_summary(writer, details.pids, details.sizes);
     }
-    add_values(writer, group, "Python", &Process::python_version);
-    add_values(writer, group, "command", &Process::command);
+    add_values(writer, group, "Python", details.python_versions);
+    add_values(writer, group, "command", details.commands);
 }
 
 }  // namespace ranktop

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "model/host_list.hpp"
+#include "model/brief_lists.hpp"
 #include "view/text/phrases.hpp"
 
 namespace ranktop {
@@ -15,7 +15,7 @@ Cells cells_of(const Job& job, int width, const Glyphs& glyphs) {
     const auto or_dash = [](const std::string& text) { return text.empty() ? "-" : text; };
     return {Line(job.id, {Ink::accent, true}), Line(or_dash(job.launcher)),
             Line(job.size ? std::to_string(*job.size) : "?"),
-            Line(or_dash(compress_hosts(job.hosts))).cut_end(width / 4, glyphs),
+            Line(or_dash(brief_hosts(job.hosts))).cut_end(width / 4, glyphs),
             Line(command_label(job.command, width / 2))};
 }
 

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <unordered_set>
 
 #include <fmt/core.h>
 
+#include "base/breath.hpp"
 #include "base/text.hpp"
-#include "model/host_list.hpp"
+#include "model/brief_lists.hpp"
 
 namespace ranktop {
 namespace {
@@ -23,17 +25,25 @@ Ink ink_of(State state) {
 }
 
 /// Shorter names go first, so that `n9` comes before `n10`.
-std::vector<std::string> distinct_hosts(std::span<const Group> groups) {
+std::vector<std::string> distinct_hosts(const Group& group) {
     std::vector<std::string> hosts;
-    for (const auto& group : groups) {
-        for (const auto* rank : group.members) {
-            if (!rank->host.empty() && (hosts.empty() || hosts.back() != rank->host))
-                hosts.push_back(rank->host);
-        }
+    for (const auto* rank : group.members) {
+        breathe();
+        if (!rank->host.empty() && (hosts.empty() || hosts.back() != rank->host)) hosts.push_back(rank->host);
     }
     std::ranges::sort(hosts, {}, [](std::string_view host) { return std::pair(host.size(), host); });
     hosts.erase(std::ranges::unique(hosts).begin(), hosts.end());
     return hosts;
+}
+
+std::size_t count_hosts(const Snapshot& snapshot) {
+    std::unordered_set<std::string_view> hosts;
+    std::string_view last;
+    for (const auto& rank : snapshot.ranks) {
+        breathe();
+        if (!rank.host.empty() && std::exchange(last, rank.host) != rank.host) hosts.insert(rank.host);
+    }
+    return hosts.size();
 }
 
 std::string with_commas(std::size_t number) {
@@ -122,7 +132,7 @@ Line group_title(const Group& group, int width, const Glyphs& glyphs) {
 
 std::string hosts_text(const Group& group) {
     if (group.members.size() == 1) return group.members.front()->host;
-    return compress_hosts(distinct_hosts({&group, 1}));
+    return group.memo.of([&] { return brief_hosts(distinct_hosts(group)); });
 }
 
 Line states_line(std::span<const State> states) {
@@ -143,11 +153,16 @@ Line still_line(const Group& group) {
 }
 
 Line group_facts(const Group& group, const Glyphs& glyphs) {
-    std::vector<State> states;
-    states.reserve(group.members.size());
-    for (const auto* rank : group.members) states.push_back(rank->process->state);
-    return join_lines(
-        std::array{still_line(group), states_line(states), Line(hosts_text(group), {Ink::muted})}, glyphs);
+    const auto& states = group.memo.of([&] {
+        std::vector<State> all;
+        all.reserve(group.members.size());
+        for (const auto* rank : group.members) {
+            breathe();
+            all.push_back(rank->process->state);
+        }
+        return states_line(all);
+    });
+    return join_lines(std::array{still_line(group), states, Line(hosts_text(group), {Ink::muted})}, glyphs);
 }
 
 Line job_facts(const Snapshot& snapshot, std::span<const Group> groups, const Glyphs& glyphs) {
@@ -161,7 +176,7 @@ Line job_facts(const Snapshot& snapshot, std::span<const Group> groups, const Gl
         }
     }
     const auto& job = snapshot.job;
-    const auto hosts = distinct_hosts(groups).size();
+    const auto hosts = count_hosts(snapshot);
     const Style muted{Ink::muted};
     const bool id_names_slurm_job = job.id.contains(job.slurm_job);
     return join_lines(

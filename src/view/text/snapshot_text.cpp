@@ -1,8 +1,13 @@
 #include "view/text/snapshot_text.hpp"
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
+#include <fmt/core.h>
+
+#include "model/brief_lists.hpp"
+#include "model/packed_ranks.hpp"
 #include "view/text/group_rows.hpp"
 #include "view/text/phrases.hpp"
 #include "view/text/row_layout.hpp"
@@ -28,12 +33,32 @@ void print_header(std::string& text, const Snapshot& snapshot, std::span<const G
     for (const auto& problem : snapshot.problems) print_wrapped(text, problem_line(problem, glyphs), style);
 }
 
-Line group_heading(const Group& group, const Glyphs& glyphs) {
+Line group_heading(const Group& group, bool is_large, const Glyphs& glyphs) {
     const bool several = group.members.size() > 1;
     auto title = mark_of(group, glyphs);
-    title.add((several ? "ranks " : "rank ") + group.ranks.to_string(), {ink_of(group), true});
+    title.add(
+        (several ? "ranks " : "rank ") + (is_large ? brief_ranks(group.ranks) : group.ranks.to_string()),
+        {ink_of(group), true});
     const Line count(several ? amount(group.members.size(), "rank") : "");
     return join_lines(std::array{title, count, group_facts(group, glyphs)}, glyphs);
+}
+
+/// A large job that moves is in hundreds of places. The commonest and the rarest say most, and holes come
+/// last.
+std::span<const Group> middle_of(std::span<const Group> groups) {
+    constexpr std::size_t kept_at_each_end = 5;
+    const auto stacks = static_cast<std::size_t>(
+        std::ranges::count_if(groups, [](const Group& group) { return !group.hole; }));
+    if (stacks <= 4 * kept_at_each_end) return {};
+    return groups.subspan(kept_at_each_end, stacks - 2 * kept_at_each_end);
+}
+
+Line left_out_line(std::span<const Group> groups) {
+    std::size_t ranks = 0;
+    for (const auto& group : groups) ranks += group.members.size();
+    return Line(fmt::format("{} with {} are left out here; the live screen and --format json have all",
+                            amount(groups.size(), "stack"), amount(ranks, "rank")),
+                {Ink::muted});
 }
 
 void print_rows(std::string& text, std::span<const Row> rows, const RowOptions& options,
@@ -53,18 +78,25 @@ Result<> write_snapshot_text(const Snapshot& snapshot, const SnapshotTextOptions
                              const TextStyle& style, const std::function<Result<>(std::string_view)>& sink) {
     const auto groups = group_ranks_holes_last(snapshot);
     const StackTree tree(groups);
+    const bool is_large = snapshot.ranks.size() >= many_ranks;
+    const auto left_out = is_large ? middle_of(groups) : std::span<const Group>();
     const RowOptions row_options{.glyphs = &glyphs_for(style.unicode),
                                  .threads = options.threads,
                                  .details = options.details,
                                  .tasks = snapshot.extras.tasks,
                                  .variables = snapshot.extras.locals ? Variables::all : Variables::none,
-                                 .exhaustive = true,
+                                 .exhaustive = !is_large,
                                  .width = style.width ? *style.width - indent : unlimited};
     std::string text;
     print_header(text, snapshot, groups, style);
     for (std::size_t index = 0; index < groups.size(); ++index) {
         text += '\n';
-        print_wrapped(text, group_heading(groups[index], *row_options.glyphs), style);
+        if (!left_out.empty() && &groups[index] == left_out.data()) {
+            print_wrapped(text, left_out_line(left_out), style);
+            index += left_out.size() - 1;
+            continue;
+        }
+        print_wrapped(text, group_heading(groups[index], is_large, *row_options.glyphs), style);
         std::vector<Row> rows;
         RowWriter writer(rows, snapshot, row_options);
         add_group_rows(writer, groups[index], tree.partings(index, row_options.partings));

@@ -8,6 +8,7 @@
 
 #include "analysis/library_frames.hpp"
 #include "analysis/waits.hpp"
+#include "base/breath.hpp"
 #include "view/text/phrases.hpp"
 
 namespace ranktop {
@@ -41,10 +42,14 @@ Ink ink_of(Wait::Kind kind) {
 }
 
 void add_gaps(RowWriter& writer, const ThreadGroup& threads) {
-    std::map<std::string_view, std::size_t> gaps;
-    for (const auto& [rank, thread] : threads.threads) {
-        if (!thread->gap.empty()) ++gaps[thread->gap];
-    }
+    const auto& gaps = threads.memo.of([&] {
+        std::map<std::string_view, std::size_t> counts;
+        for (const auto& [rank, thread] : threads.threads) {
+            breathe();
+            if (!thread->gap.empty()) ++counts[thread->gap];
+        }
+        return counts;
+    });
     for (const auto& [gap, count] : gaps) {
         Line line(threads.stack.empty() ? "no stack" : "partial stack", {Ink::odd});
         if (count < threads.threads.size()) line.add(" in " + amount(count, "thread"), {Ink::odd});
@@ -54,13 +59,13 @@ void add_gaps(RowWriter& writer, const ThreadGroup& threads) {
 
 }  // namespace
 
-std::vector<Spread> variables_to_show(const Stack& stack, std::span<const RankThread> threads,
-                                      const RowOptions& options) {
-    return options.variables == Variables::none ? std::vector<Spread>() : spread_variables(stack, threads);
+std::span<const Spread> variables_to_show(const ThreadGroup& threads, const RowOptions& options) {
+    if (options.variables == Variables::none) return {};
+    return threads.memo.of([&] { return spread_variables(threads.shown_stack(), threads.threads); });
 }
 
 void add_waits(RowWriter& writer, const ThreadGroup& threads) {
-    for (const auto& group : group_waits(threads.threads)) {
+    for (const auto& group : threads.memo.of([&] { return group_waits(threads.threads); })) {
         const auto ink = ink_of(group.wait.kind);
         auto line = Line(writer.glyphs().wait, {Ink::accent, true}).add(" ");
         if (group.ranks != threads.ranks) {
@@ -73,9 +78,13 @@ void add_waits(RowWriter& writer, const ThreadGroup& threads) {
 
 void add_stack_end(RowWriter& writer, const ThreadGroup& threads) {
     const auto shown = threads.shown_stack().frames().size();
-    const auto longer = std::ranges::find_if(
-        threads.threads, [&](const RankThread& one) { return one.thread->stack.frames().size() > shown; });
-    if (longer != threads.threads.end()) writer.add_left_out(longer->thread->stack, shown, longer->rank);
+    const auto& longer = threads.memo.of([&] {
+        const auto found = std::ranges::find_if(threads.threads, [&](const RankThread& one) {
+            return one.thread->stack.frames().size() > shown;
+        });
+        return found == threads.threads.end() ? std::nullopt : std::optional(*found);
+    });
+    if (longer) writer.add_left_out(longer->thread->stack, shown, longer->rank);
     auto notes = writer.nested(0);
     add_waits(notes, threads);
     add_gaps(notes, threads);
@@ -85,8 +94,7 @@ void add_stack(RowWriter& writer, const ThreadGroup& threads) {
     const auto& stack = threads.shown_stack();
     const auto inherited = inherited_frames(stack);
     writer.add_inherited(stack, inherited);
-    writer.add_frames(stack, inherited, stack.frames().size(),
-                      variables_to_show(stack, threads.threads, writer.options()));
+    writer.add_frames(stack, inherited, stack.frames().size(), variables_to_show(threads, writer.options()));
     add_stack_end(writer, threads);
 }
 

@@ -8,9 +8,8 @@
 
 namespace ranktop {
 
-/// The variables of threads that share `stack`, if the options ask for any.
-std::vector<Spread> variables_to_show(const Stack& stack, std::span<const RankThread> threads,
-                                      const RowOptions& options);
+/// The variables of their shown stack, if the options ask for any.
+std::span<const Spread> variables_to_show(const ThreadGroup& threads, const RowOptions& options);
 
 /// What follows the shown stack of some threads: the frames that it leaves out, what the kernel knows, and
 /// why the stack is partial.

@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "model/host_list.hpp"
+#include "model/brief_lists.hpp"
 #include "model/sighting.hpp"
 #include "view/text/metric_text.hpp"
 #include "view/text/phrases.hpp"
@@ -62,9 +62,9 @@ Line facts_of(const UsageRun& run, const Glyphs& glyphs) {
     if (size == 1 && run.job().launcher == chosen_launcher && !run.ranks().empty())
         who = fmt::format("pid {} with its descendants", run.ranks().begin()->second.pid.value_or(0));
     const auto samples = amount(static_cast<std::size_t>(run.sample_count()), "sample");
-    return join_lines(std::array{Line(who), Line(compress_hosts(hosts)),
-                                 Line(samples + " in " + seconds_text(run.seconds()))},
-                      glyphs);
+    return join_lines(
+        std::array{Line(who), Line(brief_hosts(hosts)), Line(samples + " in " + seconds_text(run.seconds()))},
+        glyphs);
 }
 
 Line total_remark(const UsageRun& run, Metric metric) {

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "analysis/rank_sets.hpp"
 #include "view/text/phrases.hpp"
 
 namespace ranktop {
@@ -67,11 +68,9 @@ public:
     }
 
     void add_rest(std::span<const Spread::Value> values) {
-        RankSet ranks;
-        for (const auto& value : values) {
-            for (const auto range : value.ranks.ranges()) ranks.insert(range);
-        }
-        add(amount(values.size(), "other value"), ranks, {Ink::odd});
+        std::vector<RankSet::Range> ranges;
+        for (const auto& value : values) std::ranges::copy(value.ranks.ranges(), std::back_inserter(ranges));
+        add(amount(values.size(), "other value"), united(std::move(ranges)), {Ink::odd});
     }
 
     Line line;

@@ -1,5 +1,6 @@
 #include "view/tui/blame.hpp"
 
+#include "analysis/rank_sets.hpp"
 #include "view/text/phrases.hpp"
 #include "view/text/verdict_text.hpp"
 #include "view/tui/marks.hpp"
@@ -17,12 +18,7 @@ std::string word_for(Verdict::Kind kind, bool several) {
 }  // namespace
 
 RankSet Blame::among(const Group& group) const {
-    RankSet found;
-    if (ranks_.empty()) return found;
-    for (const auto* rank : group.members) {
-        if (ranks_.contains(rank->number)) found.insert(rank->number);
-    }
-    return found;
+    return common_ranks(ranks_, group.ranks);
 }
 
 Line Blame::mark(const Glyphs& glyphs) const {

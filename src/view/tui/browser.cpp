@@ -234,9 +234,12 @@ bool Browser::find(const Search& search, bool backwards) {
         searched.run_limit = unlimited;
     }
     const auto cursor = selected_row() != nullptr ? selected_row()->id : RowId{};
+    std::set<std::size_t> tried;
     // The selected column comes twice: first the rows past the cursor, and at last all of them.
     for (std::size_t turn = 0; total > 0 && turn <= total; ++turn) {
         const auto index = (selected_column_ + (backwards ? total - turn : turn)) % total;
+        const auto likeness = turn == 0 ? std::nullopt : view_->likeness(index, searched);
+        if (likeness && !tried.insert(*likeness).second) continue;
         const auto rows = view_->column(index, searched).rows;
         const int edge = backwards ? count(rows) - 1 : 0;
         const int start = turn == 0 ? row_for(rows, cursor).value_or(edge - step) + step : edge;

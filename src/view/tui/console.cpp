@@ -1,5 +1,6 @@
 #include "view/tui/console.hpp"
 
+#include <poll.h>
 #include <unistd.h>
 
 #include <array>
@@ -22,18 +23,25 @@ Console::Console(EventLoop& loop, std::unique_ptr<Terminal> terminal, Client cli
     signals_.push_back(loop.on_signal(SIGTSTP, [this] { suspend(); }));
 }
 
+void Console::attend() {
+    pollfd input{.fd = terminal_->input(), .events = POLLIN};
+    if (reads_keys_ && !closed_ && ::poll(&input, 1, 0) > 0) read_keys();
+}
+
 void Console::redraw() {
     if (!closed_) terminal_->draw(client_.draw(terminal_->size()));
 }
 
 void Console::watch_keys() {
-    input_ = loop_->when_readable(terminal_->input(), [this] { read_keys(); });
+    reads_keys_ = true;
+    input_ = loop_->when_readable(terminal_->input(), [this] { attend(); });
 }
 
 void Console::repaint() {
     // Touching the terminal from the background would stop us again, even on the way out after `kill %1`.
     // No signal tells a running job that it has been brought to the foreground.
     if (!terminal_->in_foreground()) {
+        reads_keys_ = false;
         input_ = loop_->at(Clock::now() + foreground_check, [this] { repaint(); });
         return;
     }

@@ -24,6 +24,8 @@ public:
     Console& operator=(const Console&) = delete;
 
     void redraw();
+    /// Serves the keys that wait, for a program that cannot return to the loop just now.
+    void attend();
 
     /// The terminal went away.
     [[nodiscard]] bool closed() const { return closed_; }
@@ -39,6 +41,7 @@ private:
     Client client_;
     KeyDecoder decoder_;
     bool closed_ = false;
+    bool reads_keys_ = false;
     EventLoop::Watch input_;  ///< For keys, or for our return from the background.
     EventLoop::Watch escape_timer_;
     std::vector<EventLoop::Watch> signals_;

@@ -30,7 +30,7 @@ public:
             .subtitle = join_lines(std::array{blame.note(group, glyphs), group_facts(group, glyphs)}, glyphs),
             .ink = blame.ink(group)};
         RowWriter writer(column.rows, *scene_->snapshot, options, rank_at(index));
-        add_group_rows(writer, group, scene_->tree.partings(order_[index], options.partings));
+        add_group_rows(writer, group, scene_->partings(order_[index], options));
         return column;
     }
 

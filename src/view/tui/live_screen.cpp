@@ -14,7 +14,11 @@ LiveScreen::LiveScreen(EventLoop& loop, std::unique_ptr<Terminal> terminal, Scre
     : loop_(&loop),
       screen_(std::move(settings), terminal->size()),
       console_(loop, std::move(terminal),
-               {.press = [this](Key key) { press(key); }, .draw = [this](Size size) { return draw(size); }}) {
+               {.press = [this](Key key) { press(key); }, .draw = [this](Size size) { return draw(size); }}),
+      breathing_([this] {
+          console_.attend();
+          if (quit_ || console_.closed()) loop_->stop();
+      }) {
     loop.stop_when([this] { return quit_ || console_.closed(); });
 }
 
@@ -23,12 +27,14 @@ LiveScreen::~LiveScreen() {
 }
 
 void LiveScreen::press(Key key) {
+    const Breathing held({});
     const auto request = screen_.press(key);
     if (request == Screen::Request::quit) quit_ = true;
     if (request == Screen::Request::refresh) refresh_asked_ = true;
 }
 
 Grid LiveScreen::draw(Size size) {
+    const Breathing held({});
     const auto now = steady_wall_time();
     if (const auto lifetime = screen_.lifetime(now))
         age_timer_ = loop_->at(Clock::now() + *lifetime, [this] { redraw(); });

@@ -3,6 +3,7 @@
 #include <memory>
 #include <utility>
 
+#include "base/breath.hpp"
 #include "base/error.hpp"
 #include "base/event_loop.hpp"
 #include "view/tui/console.hpp"
@@ -42,6 +43,7 @@ private:
     EventLoop::Watch age_timer_;
     bool refresh_asked_ = false;
     bool quit_ = false;
+    Breathing breathing_;
 };
 
 }  // namespace ranktop::tui

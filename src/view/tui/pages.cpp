@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/host_list.hpp"
+#include "model/brief_lists.hpp"
 #include "view/text/phrases.hpp"
 #include "view/text/row_layout.hpp"
 #include "view/text/verdict_text.hpp"
@@ -11,6 +11,8 @@
 
 namespace ranktop::tui {
 namespace {
+
+constexpr std::size_t most_ranges_in_full = 500;
 
 /// Headings, and under them names with their values.
 class Sheet {
@@ -130,7 +132,7 @@ Column info_page(const Scene& scene, int rank, const Row* row, int width, const 
     sheet.fact("launcher", snapshot.job.launcher);
     sheet.fact("Slurm job", snapshot.job.slurm_job);
     sheet.fact("size", snapshot.job.size ? amount(*snapshot.job.size, "rank") : "unknown");
-    sheet.fact("hosts", compress_hosts(snapshot.job.hosts));
+    sheet.fact("hosts", brief_hosts(snapshot.job.hosts));
 
     if (row != nullptr && row->id.kind == RowKind::frame) {
         const auto& frame = *row->frames.front();
@@ -146,7 +148,8 @@ Column info_page(const Scene& scene, int rank, const Row* row, int width, const 
         sheet.fact("size", amount(group.members.size(), "rank"));
         sheet.fact("error", group.hole ? group.hole->reason.text() : "");
         sheet.fact("hosts", hosts_text(group));
-        sheet.fact("ranks", group.ranks.to_string());
+        sheet.fact("ranks", group.ranks.ranges().size() > most_ranges_in_full ? brief_ranks(group.ranks)
+                                                                              : group.ranks.to_string());
     }
     return page_of("info", std::move(sheet.lines));
 }

@@ -1,11 +1,27 @@
 #include <algorithm>
 
+#include "analysis/timeline/places.hpp"
 #include "view/text/group_rows.hpp"
 #include "view/text/phrases.hpp"
 #include "view/tui/view.hpp"
 
 namespace ranktop::tui {
 namespace {
+
+std::size_t likeness_of(const Process& process, const RowOptions& options) {
+    const std::hash<std::string_view> hash_text;
+    std::size_t hash = process.error ? hash_text(process.error->cause) : 0;
+    const auto add = [&](std::size_t part) { hash = extend_hash(hash, part); };
+    add(static_cast<std::size_t>(process.state));
+    for (const auto& thread : process.threads) {
+        add(thread.stack.hash() + hash_text(thread.name) + hash_text(thread.gap) +
+            (thread.gil == true ? 1 : 0));
+        add(std::hash<const void*>()(thread.wait.identity()));
+        if (!options.threads && !thread.stack.empty()) break;
+    }
+    for (const auto& child : process.children) add(likeness_of(child, options) + child.pid.value_or(0));
+    return hash;
+}
 
 class RanksView final : public View {
 public:
@@ -37,13 +53,19 @@ public:
                                              glyphs),
                       .ink = ink};
         RowWriter writer(column.rows, *scene_->snapshot, options, rank.number);
-        add_group_rows(writer, alone, scene_->tree.partings(group, options.partings));
+        add_group_rows(writer, alone, scene_->partings(group, options));
         return column;
     }
 
     [[nodiscard]] Line tag(std::size_t index, const Glyphs& glyphs) const override {
         auto mark = scene_->mark_of_rank(rank_at(index), glyphs);
         return mark.add(" " + std::to_string(rank_at(index)), mark.spans().front().style);
+    }
+
+    [[nodiscard]] std::optional<std::size_t> likeness(std::size_t index,
+                                                      const RowOptions& options) const override {
+        if (options.details || options.tasks || options.variables != Variables::none) return std::nullopt;
+        return likeness_of(*ranks_[index]->process, options);
     }
 
     [[nodiscard]] int rank_at(std::size_t index) const override { return ranks_[index]->number; }

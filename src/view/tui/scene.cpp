@@ -27,6 +27,15 @@ std::optional<std::size_t> Scene::group_of(int rank) const {
     return index ? std::optional(group_by_index[*index]) : std::nullopt;
 }
 
+std::span<const Parting> Scene::partings(std::size_t group, const RowOptions& options) const {
+    if (options.partings == 0) return {};
+    return groups[group].memo.of([&] { return tree.partings(group, RowOptions().partings); });
+}
+
+const Line& Scene::facts(const Glyphs& glyphs) const {
+    return memo.of([&] { return job_facts(*snapshot, groups, glyphs); });
+}
+
 Line Scene::mark_of_rank(int rank, const Glyphs& glyphs) const {
     const auto& group = groups[*group_of(rank)];
     return !group.hole && blame.ranks().contains(rank) ? blame.mark(glyphs)

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analysis/stack_tree.hpp"
+#include "view/text/rows.hpp"
 #include "view/tui/blame.hpp"
 
 namespace ranktop::tui {
@@ -20,6 +21,11 @@ struct Scene {
     /// Its place in `groups`.
     [[nodiscard]] std::optional<std::size_t> group_of(int rank) const;
 
+    /// Where a group parts from the others, as the options ask.
+    [[nodiscard]] std::span<const Parting> partings(std::size_t group, const RowOptions& options) const;
+
+    [[nodiscard]] const Line& facts(const Glyphs& glyphs) const;
+
     /// One cell: that of a culprit if the rank is one, and otherwise that of its group. It must be known.
     [[nodiscard]] Line mark_of_rank(int rank, const Glyphs& glyphs) const;
 
@@ -28,6 +34,7 @@ struct Scene {
     StackTree tree;
     std::vector<std::size_t> group_by_index;  ///< For each of `snapshot->ranks`.
     Blame blame;
+    Memo memo;
 };
 
 }  // namespace ranktop::tui

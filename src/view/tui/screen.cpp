@@ -1,8 +1,13 @@
 #include "view/tui/screen.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include "analysis/resources/gpu_use.hpp"
+#include "base/breath.hpp"
+#include "model/packed_ranks.hpp"
+#include "view/text/group_rows.hpp"
+#include "view/text/phrases.hpp"
 #include "view/tui/boxes.hpp"
 #include "view/tui/header.hpp"
 #include "view/tui/pages.hpp"
@@ -31,20 +36,66 @@ Screen::Screen(Settings settings, Size size)
 }
 
 void Screen::show(std::shared_ptr<const Snapshot> snapshot, std::vector<Error> problems) {
-    read_ = std::move(snapshot);
     problems_ = std::move(problems);
     refreshing_ = false;
-    make_scene();
+    if (mode() == Mode::review || snapshot->ended || snapshot->ranks.size() < many_ranks) {
+        read_ = std::move(snapshot);
+        return make_scene();
+    }
+    // Making a scene takes too long for a key, so one that asks for more or less waits for the next look.
+    read_.reset();
+    auto scene = scene_of(snapshot);
+    prepare(*scene);
+    std::swap(scene_, scene);
+    arrange();
+    if (!scene) return;
+    scene->groups.clear();
+    // The scene's snapshot was made for it alone.
+    for (auto& ranks = const_cast<Snapshot&>(*scene->snapshot).ranks; !ranks.empty(); ranks.pop_back())
+        breathe();
 }
 
 void Screen::make_scene() {
-    scene_.reset();  // That of a large job takes megabytes.
-    auto shown = as_asked_.next(read_, extras());
+    const Breathing held({});
+    if (read_) {
+        scene_.reset();  // That of a large job takes megabytes.
+        scene_ = scene_of(read_);
+    }
+    arrange();
+}
+
+std::unique_ptr<Scene> Screen::scene_of(const std::shared_ptr<const Snapshot>& read) {
+    auto shown = as_asked_.next(read, Extras(extras()));
     std::ranges::copy(problems_, std::back_inserter(shown->problems));
     if (view_ == usage_view_index)
         std::ranges::move(gpu_problems_of(*shown), std::back_inserter(shown->problems));
-    scene_ = std::make_unique<Scene>(std::move(shown));
-    arrange();
+    return std::make_unique<Scene>(std::move(shown));
+}
+
+/// Writes the rows of the large groups once, which leaves in their memos all that takes a pass over ranks.
+void Screen::prepare(const Scene& scene) const {
+    constexpr std::size_t fewest_members = 200;
+    const auto options = row_options(scene);
+    std::ignore = scene.facts(glyphs());
+    for (const auto& group : scene.groups) {
+        if (group.members.size() < fewest_members) continue;
+        std::vector<Row> rows;
+        RowWriter writer(rows, *scene.snapshot, options);
+        add_group_rows(writer, group, {});
+        group_facts(group, glyphs());
+    }
+    if (options.variables != Variables::none && view_ == tree_view_index && !scene.groups.empty())
+        std::ignore = make_tree_view(scene, {})->column(0, options);
+}
+
+RowOptions Screen::row_options(const Scene& scene) const {
+    return {.glyphs = &glyphs(),
+            .threads = settings_.threads,
+            .details = settings_.details,
+            .tasks = extras().tasks && scene.snapshot->extras.tasks,
+            .variables = shows_variables(scene) ? Variables::brief : Variables::none,
+            .width = layout_.text_width(),
+            .folding = folded_ ? Folding::repeats_and_libraries : Folding::none};
 }
 
 void Screen::set_judgement(Judgement judgement) {
@@ -67,6 +118,7 @@ Screen::Wishes Screen::wishes() const {
 }
 
 void Screen::arrange() {
+    const Breathing held({});
     if (settings_.timeline) settings_.timeline->resize(size_.width);
     if (!scene_) {
         layout_ = compute_layout(size_, {});
@@ -83,22 +135,15 @@ void Screen::arrange() {
                                      .subtitle = kind.subtitles,
                                      .banner_lines = static_cast<int>(banner({}).size()),
                                      .timeline = mode() == Mode::review});
-    browser_.present(std::move(view),
-                     {.glyphs = &glyphs(),
-                      .threads = settings_.threads,
-                      .details = settings_.details,
-                      .tasks = extras().tasks && scene_->snapshot->extras.tasks,
-                      .variables = shows_variables() ? Variables::brief : Variables::none,
-                      .width = layout_.text_width(),
-                      .folding = folded_ ? Folding::repeats_and_libraries : Folding::none},
-                     {layout_.columns, layout_.rows.height}, opening_rank(*scene_, layout_.columns));
+    browser_.present(std::move(view), row_options(*scene_), {layout_.columns, layout_.rows.height},
+                     opening_rank(*scene_, layout_.columns));
     if (shows_usage()) usage_.present(*scene_, {layout_.text_width(), layout_.rows.height});
     arrange_page();
 }
 
 // Strings go out of sight with the key, and do not wait for a snapshot without them.
-bool Screen::shows_variables() const {
-    return extras().locals && (extras().strings || !scene_->snapshot->extras.strings);
+bool Screen::shows_variables(const Scene& scene) const {
+    return extras().locals && (extras().strings || !scene.snapshot->extras.strings);
 }
 
 bool Screen::shows_usage() const {

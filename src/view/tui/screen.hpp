@@ -51,6 +51,7 @@ public:
     Screen(Settings settings, Size size);
 
     /// What the snapshot holds beyond the user's wishes is not shown. `problems` are added to its own.
+    /// For a large job it breathes, and the last snapshot answers keys meanwhile.
     void show(std::shared_ptr<const Snapshot> snapshot, std::vector<Error> problems = {});
     void set_judgement(Judgement judgement);
     /// Says what is going on, until the first snapshot.
@@ -80,6 +81,9 @@ private:
     enum class Page { none, help, info, why };
 
     void make_scene();
+    [[nodiscard]] std::unique_ptr<Scene> scene_of(const std::shared_ptr<const Snapshot>& read);
+    void prepare(const Scene& scene) const;
+    [[nodiscard]] RowOptions row_options(const Scene& scene) const;
     void arrange();
     void arrange_page();
 
@@ -108,7 +112,7 @@ private:
     [[nodiscard]] const Extras& extras() const { return settings_.extras; }
     [[nodiscard]] Mode mode() const { return settings_.timeline ? Mode::review : Mode::live; }
     [[nodiscard]] const Verdict* verdict() const { return judgement_.verdict.get(); }
-    [[nodiscard]] bool shows_variables() const;
+    [[nodiscard]] bool shows_variables(const Scene& scene) const;
     [[nodiscard]] bool shows_usage() const;
     [[nodiscard]] bool lacks_extras() const;
     [[nodiscard]] std::string_view why_no_verdict() const;
@@ -124,7 +128,7 @@ private:
     Settings settings_;
     Size size_;
     std::string status_;
-    std::shared_ptr<const Snapshot> read_;  ///< With all that was read.
+    std::shared_ptr<const Snapshot> read_;  ///< With all that was read. Null for a large job that runs.
     std::vector<Error> problems_;
     AsAsked as_asked_;
     std::unique_ptr<Scene> scene_;  ///< Null before the first snapshot.

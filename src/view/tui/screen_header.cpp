@@ -16,7 +16,7 @@ void Screen::draw_header(Grid& grid, const Layout& layout, WallClock::time_point
     }
     const auto& snapshot = *scene_->snapshot;
     put(grid, layout.title, title_line(snapshot.job.command, status_line(now), size_.width, glyphs()));
-    put(grid, layout.facts, Line(" ").add(job_facts(snapshot, scene_->groups, glyphs())));
+    put(grid, layout.facts, Line(" ").add(scene_->facts(glyphs())));
     put(grid, layout.map, RankMap(*scene_, size_.width).line(scene_->group_of(browser_.rank()), glyphs()));
     put(grid, layout.problems, problem_lines(snapshot, size_.width, layout.problems.height, glyphs()));
     put(grid, layout.banner, banner(now));

@@ -100,16 +100,18 @@ private:
         std::size_t count = 0;
     };
 
-    [[nodiscard]] std::vector<Spread> variables_of(const StackTree::Branch& branch, Leaves leaves,
-                                                   const RowOptions& options) const {
+    [[nodiscard]] std::span<const Spread> variables_of(const StackTree::Branch& branch, Leaves leaves,
+                                                       const RowOptions& options) const {
         if (options.variables == Variables::none || branch.begin == branch.end) return {};
-        std::vector<RankThread> threads;
-        for (const auto index : std::span(order_).subspan(leaves.first, leaves.count)) {
-            for (const auto* rank : scene_->groups[index].members)
-                threads.push_back({rank->number, rank->process->leading_thread()});
-        }
-        std::ranges::sort(threads, {}, &RankThread::rank);
-        return spread_variables(scene_->groups[branch.group].stack, threads);
+        return branch.memo.of([&] {
+            std::vector<RankThread> threads;
+            for (const auto index : std::span(order_).subspan(leaves.first, leaves.count)) {
+                for (const auto* rank : scene_->groups[index].members)
+                    threads.push_back({rank->number, rank->process->leading_thread()});
+            }
+            std::ranges::sort(threads, {}, &RankThread::rank);
+            return spread_variables(scene_->groups[branch.group].stack, threads);
+        });
     }
 
     [[nodiscard]] Line branch_heading(const StackTree::Branch& branch, const RowOptions& options) const {
@@ -159,7 +161,7 @@ private:
 
     static void add_leaf(RowWriter& writer, const Group& group, std::size_t begin,
                          std::span<const Spread> variables) {
-        const auto leading = leading_threads(group);
+        const auto& leading = leading_threads(group);
         const auto end = leading.shown_stack().frames().size();
         add_leading_thread(writer, leading);
         writer.add_frames(leading.shown_stack(), begin, end, variables);

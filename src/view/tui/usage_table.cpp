@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <tuple>
 
+#include "base/breath.hpp"
+#include "model/packed_ranks.hpp"
+
 namespace ranktop::tui {
 namespace {
 
@@ -15,6 +18,7 @@ struct Keyed {
     double value = 0;
     std::string_view host;
     const Rank* rank = nullptr;
+    int number = rank->number;
 };
 
 Keyed key_of(const Rank& rank, const RankHistory* history, const UsageColumn& column) {
@@ -44,6 +48,24 @@ bool keeps_growing(const RankHistory* history) {
     return history != nullptr && (history->growth(Metric::ram) || history->growth(Metric::vram));
 }
 
+void UsageTable::add(const Snapshot& snapshot) {
+    // For a large job the history would take a fifth of all memory, so it lasts only while the table is open.
+    if (snapshot.ranks.size() >= many_ranks && !snapshot.extras.usage) return forget();
+    history_.add(snapshot);
+    Marked marked;
+    for (const auto& rank : snapshot.ranks) {
+        breathe();
+        marked.outliers += is_outlier(history_.of(rank.number)) ? 1 : 0;
+        marked.growing += keeps_growing(history_.of(rank.number)) ? 1 : 0;
+    }
+    marked_ = marked;
+}
+
+void UsageTable::forget() {
+    history_ = {};
+    marked_ = {};
+}
+
 void UsageTable::present(const Scene& scene, Size room) {
     scene_ = &scene;
     room_ = room;
@@ -52,7 +74,7 @@ void UsageTable::present(const Scene& scene, Size room) {
     bool has_gpus = !scene.snapshot->gpus.empty();
     for (const auto& rank : ranks) {
         host_width = std::max(host_width, rank.host.size());
-        if (const auto* history = history_.of(rank.number))
+        if (const auto* history = has_gpus ? nullptr : history_.of(rank.number))
             has_gpus |= history->latest()[Metric::vram].has_value();
     }
     const auto rank_width = std::to_string(ranks.empty() ? 0 : ranks.back().number).size();
@@ -63,14 +85,16 @@ void UsageTable::present(const Scene& scene, Size room) {
 void UsageTable::arrange() {
     columns_ = fitting_usage_columns(all_columns_, sorted_, room_.width);
     std::vector<Keyed> keyed;
+    keyed.reserve(scene_->snapshot->ranks.size());
     for (const auto& rank : scene_->snapshot->ranks)
         keyed.push_back(key_of(rank, history_.of(rank.number), sorted_));
-    std::ranges::sort(keyed, [this](const Keyed& left, const Keyed& right) {
+    const auto goes_before = [this](const Keyed& left, const Keyed& right) {
         const auto& first = descending_ ? right : left;
         const auto& second = descending_ ? left : right;
-        return std::tie(left.unknown, first.value, first.host, left.rank->number) <
-               std::tie(right.unknown, second.value, second.host, right.rank->number);
-    });
+        return std::tie(left.unknown, first.value, first.host, left.number) <
+               std::tie(right.unknown, second.value, second.host, right.number);
+    };
+    if (!std::ranges::is_sorted(keyed, goes_before)) std::ranges::sort(keyed, goes_before);
     order_.clear();
     for (const auto& entry : keyed) order_.push_back(entry.rank);
     scroll(0);

@@ -16,8 +16,8 @@ namespace ranktop::tui {
 class UsageTable {
 public:
     /// Snapshots must come in order of time, until `forget`. They show with the next `present`.
-    void add(const Snapshot& snapshot) { history_.add(snapshot); }
-    void forget() { history_ = {}; }
+    void add(const Snapshot& snapshot);
+    void forget();
 
     /// Sorts the scene's ranks. The scene must last until the next call, and `room` is that inside the box.
     void present(const Scene& scene, Size room);
@@ -45,6 +45,12 @@ public:
     void draw(Grid& grid, const Layout& layout, int selected, const Glyphs& glyphs) const;
 
 private:
+    /// How many ranks are.
+    struct Marked {
+        std::size_t outliers = 0;
+        std::size_t growing = 0;
+    };
+
     void sort_by(const UsageColumn& column);
     void arrange();
 
@@ -59,6 +65,7 @@ private:
     [[nodiscard]] Line remarks(const Rank& rank, const Glyphs& glyphs) const;
 
     ResourceHistory history_;
+    Marked marked_;
     const Scene* scene_ = nullptr;
     Size room_;
     std::vector<UsageColumn> all_columns_, columns_;

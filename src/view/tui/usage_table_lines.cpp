@@ -122,12 +122,7 @@ Line UsageTable::rank_line(const Rank& rank, const Glyphs& glyphs) const {
 }
 
 Line UsageTable::badge(const Glyphs& glyphs) const {
-    std::size_t outliers = 0;
-    std::size_t growing = 0;
-    for (const auto* rank : order_) {
-        outliers += is_outlier(history_.of(rank->number)) ? 1 : 0;
-        growing += keeps_growing(history_.of(rank->number)) ? 1 : 0;
-    }
+    const auto [outliers, growing] = marked_;
     return join_lines(std::array{Line(growing > 0 ? fmt::format("{} growing", growing) : "", {Ink::error}),
                                  Line(outliers > 0 ? amount(outliers, "outlier") : "", {Ink::odd}),
                                  Line(amount(order_.size(), "rank"))},

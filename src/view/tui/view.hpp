@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -39,6 +40,12 @@ public:
     /// A few cells that name a column while it is out of sight.
     [[nodiscard]] virtual Line tag(std::size_t index, const Glyphs& glyphs) const = 0;
 
+    /// Equal for columns whose rows read the same, so that a search need try only one. Nothing if unknown.
+    [[nodiscard]] virtual std::optional<std::size_t> likeness(std::size_t /*index*/,
+                                                              const RowOptions& /*options*/) const {
+        return std::nullopt;
+    }
+
     /// The rank that stands for a column.
     [[nodiscard]] virtual int rank_at(std::size_t index) const = 0;
 
@@ -66,6 +73,7 @@ inline constexpr std::array view_kinds{
     // A table is drawn in its place. The groups behind it keep the selection.
     ViewKind{"usage", make_groups_view, false, false},
 };
+inline constexpr std::size_t tree_view_index = 1;
 inline constexpr std::size_t ranks_view_index = 2;
 inline constexpr std::size_t usage_view_index = 3;
 

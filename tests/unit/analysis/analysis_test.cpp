@@ -55,7 +55,7 @@ TEST(Groups, HolesAreGroupedByStateAndReason) {
     const auto snapshot = made_up::job(6, [](int rank) {
         auto process = rank == 0 ? made_up::process("a") : made_up::unreachable();
         if (rank == 4) process.state = State::missing;
-        if (rank == 5) process.error->cause = "refused";
+        if (rank == 5) process.error.edit().cause = "refused";
         return process;
     });
     EXPECT_EQ(labels(group_ranks(snapshot)), (Strings{"1-3x", "0", "4x", "5x"}));

@@ -14,8 +14,9 @@ Process process_with_everything(int step) {
     auto& thread = process.threads.front();
     thread.gap = "cut short";
     thread.wait = Wait{Wait::Kind::file_lock, "/data/\"é\"\n", 7, 1.5, 0.25 * step};
-    thread.variables = {made_up::number(1, "step", step), {0, Scope::module, "net", "Net", "<Net>"}};
-    if (step == 2) thread.variables[0] = {1, Scope::argument, "step", "NoneType", "None"};
+    const Variable none{1, Scope::argument, "step", "NoneType", "None"};
+    thread.variables = {step == 2 ? none : made_up::number(1, "step", step),
+                        {0, Scope::module, "net", "Net", "<Net>"}};
     thread.digest = 0xfedcba98U + step;
     const Stack qualified({FrameRef({.function = "run", .qualified_name = "Net.run", .file = "<string>"})});
     process.tasks = {{"Task-1", qualified, "torn"}};

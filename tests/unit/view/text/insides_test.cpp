@@ -25,8 +25,9 @@ std::string under_the_frame(int size, const std::function<void(Thread&, int)>& c
 std::string values(const std::vector<std::string>& by_rank) {
     return under_the_frame(static_cast<int>(by_rank.size()), [&](Thread& thread, int rank) {
         const auto& value = by_rank[rank];
-        thread.variables = {{.name = value.empty() ? "y" : "x", .value = value}};
-        if (value.find_first_of("0123456789") == 0) thread.variables[0].number = std::stod(value);
+        Variable variable{.name = value.empty() ? "y" : "x", .value = value};
+        if (value.find_first_of("0123456789") == 0) variable.number = std::stod(value);
+        thread.variables = {variable};
     });
 }
 

@@ -1,0 +1,6 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(ranktop-simulator ${sources})
+target_include_directories(ranktop-simulator PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/..)
+target_link_libraries(ranktop-simulator PRIVATE ranktop_wire ranktop_standalone)
+target_precompile_headers(ranktop-simulator REUSE_FROM ranktop_headers)
+set_target_properties(ranktop-simulator PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
