@@ -24,7 +24,7 @@ foreach(folder IN LISTS folders)
     add_executable(test_${name} ${sources})
     target_include_directories(test_${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
     target_precompile_headers(test_${name} REUSE_FROM ranktop_test_headers)
-    target_link_libraries(test_${name} PRIVATE ranktop_${name} GTest::gtest_main ${RAPIDCHECK_LIBRARY}
+    target_link_libraries(test_${name} PRIVATE ranktop_${name} GTest::gmock GTest::gtest_main ${RAPIDCHECK_LIBRARY}
                           ${CMAKE_DL_LIBS})
     add_dependencies(unit_tests test_${name})
     add_test(NAME ${name} COMMAND test_${name})
