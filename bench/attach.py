@@ -44,5 +44,7 @@ def compare(lab: Lab, engine: str, floor: Command, rounds: int, *options: str) -
             check_snapshot(result.output, RANKS)
         elif (reached := [len(job["hosts"]) for job in json.loads(result.output)["jobs"]]) != [HOSTS]:
             raise AssertionError(f"expected one job on {HOSTS} hosts, and got {reached}")
-        what, limit = (f"attach to {HOSTS} hosts", 1.5) if verb == "jobs" else (f"once of {RANKS} ranks", None)
+        what, limit = (
+            (f"attach to {HOSTS} hosts", 1.5) if verb == "jobs" else (f"once of {RANKS} ranks", None)
+        )
         yield overhead(f"{what} by {engine}, {way}", result.seconds, f"{engine} true", base.seconds, limit)

@@ -22,7 +22,11 @@ class Keyboard:
         termios.tcsetwinsize(programs_end, (ROWS, COLUMNS))
         command = host.command(*words, env={**env, "TERM": "xterm-256color", "LANG": "C.UTF-8"})
         self._child = subprocess.Popen(
-            ["setsid", "--ctty", *command], stdin=programs_end, stdout=programs_end, stderr=programs_end, cwd=host.folder
+            ["setsid", "--ctty", *command],
+            stdin=programs_end,
+            stdout=programs_end,
+            stderr=programs_end,
+            cwd=host.folder,
         )
         os.close(programs_end)
         self._output = b""

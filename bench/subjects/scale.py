@@ -58,7 +58,9 @@ def time_keys(screen: Keyboard, view: str) -> list[float]:
 
 def observe(host: Host, hosts: int, program: str, course: str, with_keys: bool) -> Run:
     job, run, start = simulate(host, hosts, program, course), Run(), time.monotonic()
-    with closing(Keyboard(host, host.program, *CHOICE, "--timeout", int(30 * SLOWNESS), env=job.env)) as screen:
+    with closing(
+        Keyboard(host, host.program, *CHOICE, "--timeout", int(30 * SLOWNESS), env=job.env)
+    ) as screen:
         check_verdict(screen, job, course)
         run.first_verdict = time.monotonic() - start
         (viewer,) = (entry.pid for entry in screen.tree() if entry.name == "ranktop")
@@ -91,7 +93,9 @@ def figures_of(name: str, run: Run, is_unchanged: bool) -> Iterator[Figure]:
     yield amount(f"{name}: peak memory", run.megabytes, "MB", under=500)
     if is_unchanged:
         yield amount(f"{name}: from an unchanged host", run.plain_bytes, "bytes", under=200)
-    yield Figure(f"{name}: from a host, plain and with evidence", f"{run.plain_bytes} and {run.evidence_bytes} bytes")
+    yield Figure(
+        f"{name}: from a host, plain and with evidence", f"{run.plain_bytes} and {run.evidence_bytes} bytes"
+    )
     for view, times in run.keys.items():
         label = f"{name}: slowest of {len(times)} keys, {view} view (median {milliseconds(statistics.median(times))})"
         yield amount(label, max(times) * 1000, "ms", under=100)
@@ -106,6 +110,8 @@ def measure(site: Site) -> Iterator[Figure]:
         yield from figures_of(name, run, is_unchanged=course == "hung")
         if in_depth:
             tenth = observe(site.host, HOSTS // 10, program, course, with_keys=False)
-            yield overhead(f"{name}: dearest refresh", max(run.refreshes), "a tenth", max(tenth.refreshes), at_most=12)
+            yield overhead(
+                f"{name}: dearest refresh", max(run.refreshes), "a tenth", max(tenth.refreshes), at_most=12
+            )
             plain, small = (statistics.median(one.plain_refreshes) for one in (run, tenth))
             yield overhead(f"{name}: plain refresh", plain, "a tenth", small, at_most=12)

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/packed_ranks.hpp"
+
 namespace ranktop {
 
 using namespace std::chrono_literals;
@@ -14,7 +16,11 @@ bool has_fresh_hole(Looks looks) {
     const auto& ranks = looks.back()->ranks;
     for (std::size_t i = 0; i < ranks.size(); ++i) {
         const auto has_stack = [i](const auto& look) {
-            return i < look->ranks.size() && !look->ranks[i].process->threads.empty();
+            if (i >= count_ranks(*look)) return false;
+            if (!look->ranks.empty()) return !look->ranks[i].process->threads.empty();
+            Rank rank;
+            look->packed->unpack(i, rank);
+            return !rank.process->threads.empty();
         };
         if (!has_stack(looks.back()) && std::ranges::any_of(looks, has_stack)) return true;
     }

@@ -40,7 +40,9 @@ def test_the_verdict_is_right(login, program, course, verdict, cause):
 def test_every_rank_arrives_with_its_own_values(login):
     job = simulate(login, HOSTS, "torch", "hung", workers=1)
     chosen = [0, job.culprit, job.size - 1]
-    ranks = login.json("once", *PATIENT, "--locals", "--ranks", ",".join(map(str, chosen)), env=job.env)["ranks"]
+    ranks = login.json("once", *PATIENT, "--locals", "--ranks", ",".join(map(str, chosen)), env=job.env)[
+        "ranks"
+    ]
     assert [(rank["rank"], rank["host"]) for rank in ranks] == [(n, f"sim{n // 8:06}") for n in chosen]
     for rank in ranks:
         numbers = {variable["name"]: variable["number"] for variable in rank["threads"][0]["variables"]}
