@@ -1,4 +1,4 @@
-"""docs/limits.md: input past a limit is refused within a little memory and CPU time, and large input below is read."""
+"""docs/limits.md: input past a limit is refused in little memory and time, and large input below is read."""
 
 import json
 import os
