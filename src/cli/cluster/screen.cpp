@@ -7,7 +7,7 @@
 #include "cli/commands.hpp"
 #include "model/cluster_units.hpp"
 #include "view/cluster/screen.hpp"
-#include "view/tui/console.hpp"
+#include "view/tui/terminal/console.hpp"
 
 namespace ranktop::cli {
 namespace {

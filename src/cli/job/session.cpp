@@ -11,7 +11,7 @@
 #include "cli/output.hpp"
 #include "model/host_list.hpp"
 #include "view/text/jobs_text.hpp"
-#include "view/text/usage_text.hpp"
+#include "view/text/usage/usage_text.hpp"
 #include "view/tui/job_picker.hpp"
 
 namespace ranktop::cli {

@@ -10,7 +10,7 @@
 #include "cli/job/session.hpp"
 #include "cli/output.hpp"
 #include "view/json/documents.hpp"
-#include "view/text/snapshot_text.hpp"
+#include "view/text/stacks/snapshot_text.hpp"
 #include "view/text/time_text.hpp"
 
 namespace ranktop::cli {

@@ -4,7 +4,7 @@
 
 #include <tuple>
 
-#include "view/text/usage_text.hpp"
+#include "view/text/usage/usage_text.hpp"
 
 namespace ranktop::cli {
 namespace {

@@ -12,7 +12,7 @@
 #include "cli/output.hpp"
 #include "view/json/usage_json.hpp"
 #include "view/plot/usage_plot.hpp"
-#include "view/text/usage_text.hpp"
+#include "view/text/usage/usage_text.hpp"
 
 namespace ranktop::cli {
 namespace {

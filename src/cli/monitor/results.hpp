@@ -9,7 +9,7 @@
 #include "cli/flags/options.hpp"
 #include "cli/output_file.hpp"
 #include "cli/profile/profile_file.hpp"
-#include "view/text/usage_csv.hpp"
+#include "view/text/usage/usage_csv.hpp"
 
 namespace ranktop::cli {
 

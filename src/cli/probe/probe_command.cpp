@@ -11,7 +11,7 @@
 #include "fleet/slurm_choice.hpp"
 #include "launch/allocation.hpp"
 #include "view/json/probe_documents.hpp"
-#include "view/text/probe_text.hpp"
+#include "view/text/probe/probe_text.hpp"
 
 namespace ranktop::cli {
 namespace {

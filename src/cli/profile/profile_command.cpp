@@ -12,7 +12,7 @@
 #include "cli/profile/profile_run.hpp"
 #include "view/json/profile_json.hpp"
 #include "view/text/phrases.hpp"
-#include "view/text/profile_text.hpp"
+#include "view/text/profile/profile_text.hpp"
 
 namespace ranktop::cli {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "model/brief_lists.hpp"
 #include "view/text/phrases.hpp"
-#include "view/text/profile_phrases.hpp"
+#include "view/text/profile/profile_phrases.hpp"
 
 namespace ranktop::cli {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "view/text/metrics_text.hpp"
+#include "view/text/prometheus_text.hpp"
 
 namespace ranktop::cli {
 

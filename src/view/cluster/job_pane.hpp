@@ -4,7 +4,7 @@
 
 #include "view/cluster/cursor.hpp"
 #include "view/cluster/job_table.hpp"
-#include "view/tui/grid.hpp"
+#include "view/tui/terminal/grid.hpp"
 
 namespace ranktop::cluster {
 

@@ -2,7 +2,7 @@
 
 #include "view/cluster/cursor.hpp"
 #include "view/cluster/node_map.hpp"
-#include "view/tui/grid.hpp"
+#include "view/tui/terminal/grid.hpp"
 
 namespace ranktop::cluster {
 

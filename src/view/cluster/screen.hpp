@@ -6,8 +6,8 @@
 #include "model/cluster_feed.hpp"
 #include "view/cluster/job_pane.hpp"
 #include "view/cluster/node_pane.hpp"
-#include "view/tui/key_decoder.hpp"
 #include "view/tui/prompt.hpp"
+#include "view/tui/terminal/key_decoder.hpp"
 
 namespace ranktop::cluster {
 

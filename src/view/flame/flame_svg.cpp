@@ -10,7 +10,7 @@
 #include "view/flame/flame_layout.hpp"
 #include "view/text/markup.hpp"
 #include "view/text/phrases.hpp"
-#include "view/text/profile_phrases.hpp"
+#include "view/text/profile/profile_phrases.hpp"
 
 namespace ranktop {
 namespace {

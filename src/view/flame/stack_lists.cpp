@@ -6,7 +6,7 @@
 
 #include "base/json_writer.hpp"
 #include "base/unicode.hpp"
-#include "view/text/profile_phrases.hpp"
+#include "view/text/profile/profile_phrases.hpp"
 
 namespace ranktop {
 namespace {

@@ -7,9 +7,9 @@
 #include "base/base64.hpp"
 #include "base/json_writer.hpp"
 #include "view/html/sections.hpp"
-#include "view/text/metric_text.hpp"
 #include "view/text/place_text.hpp"
 #include "view/text/time_text.hpp"
+#include "view/text/usage/metric_text.hpp"
 
 // The script draws the map. Each layer reaches it as a byte for each cell, column by column; 0 is unknown.
 namespace ranktop::html {

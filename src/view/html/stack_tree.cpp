@@ -10,9 +10,9 @@
 #include "view/html/elements.hpp"
 #include "view/html/sections.hpp"
 #include "view/text/markup.hpp"
-#include "view/text/native_names.hpp"
 #include "view/text/phrases.hpp"
-#include "view/text/stack_rows.hpp"
+#include "view/text/stacks/native_names.hpp"
+#include "view/text/stacks/stack_rows.hpp"
 
 namespace ranktop::html {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "view/text/metric_text.hpp"
 #include "view/text/phrases.hpp"
+#include "view/text/usage/metric_text.hpp"
 
 namespace ranktop {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "analysis/library_frames.hpp"
 #include "base/text.hpp"
-#include "view/text/native_names.hpp"
+#include "view/text/stacks/native_names.hpp"
 
 namespace ranktop {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "base/clock.hpp"
 #include "model/verdict.hpp"
-#include "view/tui/grid.hpp"
+#include "view/tui/terminal/grid.hpp"
 
 namespace ranktop::tui {
 

@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "view/text/row_layout.hpp"
+#include "view/text/stacks/row_layout.hpp"
 
 namespace ranktop::tui {
 namespace {

@@ -5,9 +5,9 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "view/text/native_names.hpp"
 #include "view/text/phrases.hpp"
-#include "view/text/row_layout.hpp"
+#include "view/text/stacks/native_names.hpp"
+#include "view/text/stacks/row_layout.hpp"
 
 namespace ranktop::tui {
 namespace {

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "view/tui/browser.hpp"
-#include "view/tui/grid.hpp"
 #include "view/tui/key_table.hpp"
+#include "view/tui/terminal/grid.hpp"
 
 namespace ranktop::tui {
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "model/snapshot.hpp"
-#include "view/tui/grid.hpp"
+#include "view/tui/terminal/grid.hpp"
 
 namespace ranktop::tui {
 

@@ -4,8 +4,8 @@
 #include <optional>
 #include <span>
 
-#include "view/tui/key_decoder.hpp"
 #include "view/tui/layout.hpp"
+#include "view/tui/terminal/key_decoder.hpp"
 #include "view/tui/view.hpp"
 
 namespace ranktop::tui {

@@ -1,7 +1,7 @@
 #include "view/tui/job_picker.hpp"
 
-#include "view/tui/console.hpp"
 #include "view/tui/job_menu.hpp"
+#include "view/tui/terminal/console.hpp"
 
 namespace ranktop::tui {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "view/tui/key_decoder.hpp"
+#include "view/tui/terminal/key_decoder.hpp"
 
 namespace ranktop::tui {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "view/tui/grid.hpp"
+#include "view/tui/terminal/grid.hpp"
 
 namespace ranktop::tui {
 

@@ -6,8 +6,8 @@
 #include "base/breath.hpp"
 #include "base/error.hpp"
 #include "base/event_loop.hpp"
-#include "view/tui/console.hpp"
 #include "view/tui/screen.hpp"
+#include "view/tui/terminal/console.hpp"
 
 namespace ranktop::tui {
 

@@ -4,10 +4,10 @@
 
 #include "model/brief_lists.hpp"
 #include "view/text/phrases.hpp"
-#include "view/text/row_layout.hpp"
+#include "view/text/stacks/row_layout.hpp"
 #include "view/text/verdict_text.hpp"
 #include "view/tui/marks.hpp"
-#include "view/tui/wait_graph.hpp"
+#include "view/tui/views/wait_graph.hpp"
 
 namespace ranktop::tui {
 namespace {

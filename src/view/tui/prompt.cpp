@@ -1,7 +1,7 @@
 #include "view/tui/prompt.hpp"
 
 #include "base/unicode.hpp"
-#include "view/tui/key_decoder.hpp"
+#include "view/tui/terminal/key_decoder.hpp"
 
 namespace ranktop::tui {
 namespace {

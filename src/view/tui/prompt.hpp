@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "view/tui/grid.hpp"
 #include "view/tui/key_table.hpp"
+#include "view/tui/terminal/grid.hpp"
 
 namespace ranktop::tui {
 

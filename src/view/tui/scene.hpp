@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "analysis/stack_tree.hpp"
-#include "view/text/rows.hpp"
+#include "view/text/stacks/rows.hpp"
 #include "view/tui/blame.hpp"
 
 namespace ranktop::tui {

@@ -11,11 +11,11 @@
 #include "view/tui/banner.hpp"
 #include "view/tui/browser.hpp"
 #include "view/tui/footer.hpp"
-#include "view/tui/key_decoder.hpp"
 #include "view/tui/layout.hpp"
 #include "view/tui/prompt.hpp"
+#include "view/tui/terminal/key_decoder.hpp"
 #include "view/tui/timeline.hpp"
-#include "view/tui/usage_table.hpp"
+#include "view/tui/views/usage_table.hpp"
 
 namespace ranktop::tui {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "view/tui/grid.hpp"
+#include "view/tui/terminal/grid.hpp"
 
 namespace ranktop::tui {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "view/text/rows.hpp"
+#include "view/text/stacks/rows.hpp"
 
 namespace ranktop::tui {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "analysis/timeline/moments.hpp"
-#include "view/tui/grid.hpp"
+#include "view/tui/terminal/grid.hpp"
 
 namespace ranktop::tui {
 

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "view/text/rows.hpp"
+#include "view/text/stacks/rows.hpp"
 #include "view/tui/scene.hpp"
 
 namespace ranktop::tui {

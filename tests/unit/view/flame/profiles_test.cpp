@@ -8,7 +8,7 @@
 #include "view/flame/flame_layout.hpp"
 #include "view/flame/flame_svg.hpp"
 #include "view/flame/stack_lists.hpp"
-#include "view/text/profile_text.hpp"
+#include "view/text/profile/profile_text.hpp"
 
 namespace ranktop {
 namespace {

@@ -5,7 +5,7 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
-#include "view/text/usage_csv.hpp"
+#include "view/text/usage/usage_csv.hpp"
 
 namespace ranktop {
 namespace {

@@ -4,8 +4,8 @@
 #include <rapidcheck.h>
 
 #include "analysis/made_up_jobs.hpp"
-#include "view/text/native_names.hpp"
-#include "view/text/snapshot_text.hpp"
+#include "view/text/stacks/native_names.hpp"
+#include "view/text/stacks/snapshot_text.hpp"
 
 namespace ranktop {
 namespace {

@@ -1,4 +1,4 @@
-#include "view/text/snapshot_text.hpp"
+#include "view/text/stacks/snapshot_text.hpp"
 
 #include <gtest/gtest.h>
 

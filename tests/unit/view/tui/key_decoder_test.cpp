@@ -1,4 +1,4 @@
-#include "view/tui/key_decoder.hpp"
+#include "view/tui/terminal/key_decoder.hpp"
 
 #include <gtest/gtest.h>
 #include <rapidcheck.h>

@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
-#include "view/tui/paint.hpp"
-#include "view/tui/terminal_type.hpp"
+#include "view/tui/terminal/paint.hpp"
+#include "view/tui/terminal/terminal_type.hpp"
 
 namespace ranktop::tui {
 namespace {

@@ -3,8 +3,8 @@
 #include "model/usage.hpp"
 
 #include "analysis/made_up_jobs.hpp"
-#include "view/tui/sparkline.hpp"
 #include "view/tui/viewer.hpp"
+#include "view/tui/views/sparkline.hpp"
 
 namespace ranktop::tui {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "analysis/made_up_jobs.hpp"
 #include "view/tui/viewer.hpp"
-#include "view/tui/wait_graph.hpp"
+#include "view/tui/views/wait_graph.hpp"
 
 namespace ranktop::tui {
 namespace {
