@@ -8,6 +8,8 @@
 #include "analysis/hang/conclusion.hpp"
 #include "analysis/hang/findings.hpp"
 #include "analysis/job_end.hpp"
+#include "model/absence.hpp"
+#include "model/packed_ranks.hpp"
 
 namespace ranktop {
 namespace {
@@ -42,6 +44,19 @@ bool overrules(const hang::Conclusion& later, const Verdict& whole, double share
     return share >= most_of_the_window && (whole.kind == Kind::busy || later.grip == hang::Grip::blocked);
 }
 
+/// torchrun imports PyTorch before it starts a rank, and sleeps only once it waits for other nodes.
+bool launcher_is_starting(Looks looks) {
+    const auto is_missing = [](const Rank& rank) { return rank.process->state == State::missing; };
+    if (!std::ranges::all_of(looks.back()->ranks, is_missing)) return false;
+    const auto at_work = std::ranges::count_if(looks, [](const auto& look) {
+        const auto whole = unpacked(look);
+        if (whole->ranks.empty()) return false;
+        const auto& error = whole->ranks.front().process->error;
+        return error && error->cause == absence::launcher_works;
+    });
+    return at_work * 4 >= std::ssize(looks);
+}
+
 }  // namespace
 
 Verdict judge(Looks looks) {
@@ -50,7 +65,7 @@ Verdict judge(Looks looks) {
     const double seconds = hang::seconds_between(*looks.front(), last);
     if (is_over(last))
         return {.observed_seconds = seconds, .cause = "ended", .summary = "the job has ended."};
-    if (last.ranks.empty())
+    if (last.ranks.empty() || launcher_is_starting(looks))
         return {.observed_seconds = seconds, .summary = "the job's launcher has started no rank yet."};
     if (seconds <= 0)
         return {.summary = "one look cannot show whether a job advances.", .next = "look for longer"};

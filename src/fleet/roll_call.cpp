@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "base/breath.hpp"
+#include "model/absence.hpp"
 #include "model/host_list.hpp"
 #include "model/steady_stack.hpp"
 
@@ -94,6 +95,10 @@ public:
                                   sample->pid, host->label()),
                       "look at that process with --pid"});
         }
+        if (job.ranks.empty() && job.any_part([](const Part& part) { return part.sighting.is_starting; })) {
+            not_found_ = hole(State::missing, {absence::launcher_works, "look again in a moment"});
+            return;
+        }
         if (job.is_located()) return;
         if (!troubled.empty()) {
             unplaced_ = hole(State::unreachable, describe_troubles(troubled).at(0));
@@ -123,9 +128,8 @@ private:
     std::map<int, const Host*> wrappers_;
     std::string unplaced_host_;
     std::shared_ptr<const Process> unplaced_;
-    std::shared_ptr<const Process> exited_ = hole(State::missing, {"its process has exited", see_output});
-    std::shared_ptr<const Process> not_found_ =
-        hole(State::missing, {"it has no process: it has not started or has exited", see_output});
+    std::shared_ptr<const Process> exited_ = hole(State::missing, {absence::exited, see_output});
+    std::shared_ptr<const Process> not_found_ = hole(State::missing, {absence::no_process, see_output});
     std::shared_ptr<const Process> only_wrapper_ =
         hole(State::missing,
              {"only its wrapper script runs: the program has not started or has exited", see_output});

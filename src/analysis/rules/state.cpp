@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "analysis/rules/rules.hpp"
+#include "model/absence.hpp"
 
 namespace ranktop::hang {
 
@@ -11,9 +12,9 @@ std::optional<Cause> explain_state(const ProcessTrack& process) {
     constexpr const char* see_output = "see the job's output, and the kernel's log on {host} for a kill";
     if (now.state == State::zombie || now.state == State::missing) {
         const bool has_exited =
-            now.state == State::zombie || (now.error && now.error->cause.ends_with("process has exited"));
+            now.state == State::zombie || (now.error && now.error->cause == absence::exited);
         // Otherwise it may yet be on a host that we do not know of.
-        const bool has_no_process = now.error && now.error->cause.starts_with("it has no process");
+        const bool has_no_process = now.error && now.error->cause == absence::no_process;
         return Cause{.name = "missing",
                      .grip = Grip::parked,
                      .text = has_exited                     ? "has exited"

@@ -45,6 +45,7 @@ void describe_launchers(const LocalJob& job, const HostIdentity& host, Sighting&
     }
     if (!job.tasks.empty()) return;
     const auto& launcher = *job.launchers.front();
+    sighting.is_starting = launcher.stat.state() == State::running;
     sighting.launcher = launcher.program.launcher.empty() ? "mpirun" : launcher.program.launcher;
     sighting.size = launch::read_launch_plan(launcher.arguments).size;
 }
