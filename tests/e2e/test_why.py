@@ -3,6 +3,7 @@
 import pytest
 
 from support import faults, tools
+from support.waiting import wait_until
 
 RAISES = """
 import os, sys, threading
@@ -133,3 +134,21 @@ def test_it_mentions_how_a_culprits_host_differs(lab):
     login.start(*mpi.command(3, "-H", "node01,node02,node03", *rank)).ready(3)
     evidence = login.json("why", "--window", "1.5", status=3)["evidence"]
     assert any("node02" in line and "NCCL_IB_DISABLE" in line for line in evidence), evidence
+
+
+def test_a_launcher_is_hung_only_once_it_rests(lab):
+    login = lab.on("login")
+    # It stands for an import of PyTorch that takes long.
+    login.write(
+        "sitecustomize.py", "import os\nprint('ready', flush=True)\nwhile not os.path.exists('go'): pass\n"
+    )
+    torchrun = [tools.torchrun(), "--nnodes=2", "--nproc-per-node=2", "--master-addr=login"]
+    login.start("env", "PYTHONPATH=.", *torchrun, login.targets / "torch_rank.py").ready()
+    answer = login.json("why", "--window", "0.5", status=1)
+    assert (answer["verdict"], answer["summary"]) == (
+        "unknown",
+        "the job's launcher has started no rank yet.",
+    )
+
+    login.write("go", "")
+    wait_until(lambda: login.ranktop("why", "--window", "1").returncode == 3, "a hang at the rendezvous", 90)
