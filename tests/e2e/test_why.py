@@ -151,4 +151,4 @@ def test_a_launcher_is_hung_only_once_it_rests(lab):
     )
 
     login.write("go", "")
-    wait_until(lambda: login.ranktop("why", "--window", "1").returncode == 3, "a hang at the rendezvous", 90)
+    wait_until(lambda: login.ranktop("why", "--window", "1").status == 3, "a hang at the rendezvous", 90)
