@@ -11,8 +11,8 @@ using namespace std::chrono_literals;
 
 namespace {
 
-/// Whether the last look lacks the stack of a rank that another look has.
-bool has_fresh_hole(Looks looks) {
+/// Whether some looks lack the stack of a rank that others have.
+bool has_passing_hole(Looks looks) {
     const auto& ranks = looks.back()->ranks;
     for (std::size_t i = 0; i < ranks.size(); ++i) {
         const auto has_stack = [i](const auto& look) {
@@ -22,7 +22,7 @@ bool has_fresh_hole(Looks looks) {
             look->packed->unpack(i, rank);
             return !rank.process->threads.empty();
         };
-        if (!has_stack(looks.back()) && std::ranges::any_of(looks, has_stack)) return true;
+        if (std::ranges::any_of(looks, has_stack) && !std::ranges::all_of(looks, has_stack)) return true;
     }
     return false;
 }
@@ -52,9 +52,9 @@ std::optional<Verdict> StallWatch::add(const std::shared_ptr<const Snapshot>& sn
 
     auto verdict = judge(whole_.looks());
     const bool is_stalled = shows_stall(verdict) && verdict.observed_seconds >= to_seconds(after_) - 0.002;
-    // Of a rank that is lost just now, the verdict does not know that it worked a moment ago.
-    if (is_stalled && has_fresh_hole(whole_.looks()) &&
-        seconds_without_progress() < to_seconds(after_ + recent_.covered()))
+    // A rank that is lost just now, or is only just back, counts as unread however well it worked.
+    if (is_stalled && !has_told_ && seconds_without_progress() <= to_seconds(after_ + recent_.covered()) &&
+        has_passing_hole(whole_.looks()))
         return std::nullopt;
     if (!is_stalled) has_told_ &= stalled_since_.has_value();
     if (!is_stalled || std::exchange(has_told_, true)) return std::nullopt;

@@ -8,6 +8,9 @@
 
 #include <array>
 #include <csignal>
+#include <cstdlib>
+#include <map>
+#include <mutex>
 #include <thread>
 
 #include "base/file_limit.hpp"
@@ -77,6 +80,30 @@ Result<int> spawn(const Command& command, std::array<int, 3> streams) {
     return pid;
 }
 
+/// Whether it runs, and has its own way to end on SIGTERM.
+bool handles_termination(int pid) {
+    const auto status = read_file("/proc/" + std::to_string(pid) + "/status", 1 << 16).value_or("");
+    const auto has_it = [&](std::string_view mask) {
+        const auto at = status.find(mask);
+        return at != std::string::npos &&
+               (std::strtoull(status.c_str() + at + mask.size(), nullptr, 16) >> (SIGTERM - 1) & 1) != 0;
+    };
+    return !status.contains("\nState:\tT") && (has_it("\nSigCgt:") || has_it("\nSigBlk:"));
+}
+
+/// srun takes up to half a minute to give up on a dead node. Killed before, it leaves its step in Slurm for
+/// as long as the job runs. Those that were let finish earlier are reaped here, or killed if they overstay.
+void let_finish(int pid) {
+    static std::mutex mutex;
+    static std::map<int, Deadline> finishing;
+    const std::scoped_lock lock(mutex);
+    std::erase_if(finishing, [](const auto& child) { return ::waitpid(child.first, nullptr, WNOHANG) != 0; });
+    for (const auto& [earlier, deadline] : finishing) {
+        if (Clock::now() > deadline) ::kill(-earlier, SIGKILL);
+    }
+    finishing.emplace(pid, Clock::now() + 2min);
+}
+
 enum class Read { more, end };
 
 Read read_some(const Fd& source, const std::function<void(std::string_view)>& handler) {
@@ -115,6 +142,10 @@ ChildProcess::~ChildProcess() {
     terminate();
     wait(Clock::now() + 200ms);
     if (reap()) return;
+    if (handles_termination(pid_)) {
+        let_finish(pid_);
+        return;
+    }
     ::kill(-pid_, SIGKILL);
     wait(Clock::now() + 50ms);
 }

@@ -75,6 +75,8 @@ def test_hosts_that_are_lost_from_the_start_make_no_verdict_and_join_later(lab, 
     for repair in repairs:
         repair()
     viewer.sees("every rank", lambda document: found(document) == ranks)
+    interrupt(viewer.process)
+    wait_until(lambda: "ranktop" not in login.output("squeue", "--steps"), "the end of the steps that failed")
 
 
 @by_each_route

@@ -1,4 +1,5 @@
 // The agent: one per host, speaking over its standard streams until they close.
+#include <malloc.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -76,6 +77,28 @@ void exit_when_input_closes() {
     });
 }
 
+/// Each thread that has ever read beside others leaves a heap behind, which the C library would keep at its
+/// largest size.
+class HeapTrimmer {
+public:
+    HeapTrimmer() {
+        // Left alone, both rise to the size of the largest block that has been freed.
+        ::mallopt(M_MMAP_THRESHOLD, slack);
+        ::mallopt(M_TRIM_THRESHOLD, slack);
+    }
+
+    void trim_if_due() {
+        if (Clock::now() < due_) return;
+        ::malloc_trim(0);
+        due_ = Clock::now() + interval;
+    }
+
+private:
+    static constexpr int slack = 256 << 10;
+    static constexpr Duration interval = 10s;
+    Deadline due_ = Clock::now() + interval;
+};
+
 [[noreturn]] void serve() {
     ::prctl(PR_SET_NAME, "ranktop-agent");
     yield_to_the_job();
@@ -91,9 +114,12 @@ void exit_when_input_closes() {
     Agent agent(host);
     RequestReader requests(host);
     wire::ReplyEncoder encoder;
+    HeapTrimmer heaps;
     for (bool connected = send(wire::encode(host)); connected;) {
         const auto request = requests.next();
         connected = request && send(encoder.encode(agent.answer(*request)));
+        // It locks the heaps, for which a profiler that holds a thread must not have to wait.
+        if (connected && request->profile.empty()) heaps.trim_if_due();
     }
     // No destructors: a thread may be stuck on a target or a mount, and the kernel releases all that we hold.
     ::_exit(0);
