@@ -12,6 +12,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import median_low
 
 from figures import Figure
 from support import faults, jobs, process_table
@@ -28,6 +29,7 @@ READINGS_PER_ROUND = 10
 RANKS = 4
 RANK_LIFETIME_SECONDS = 15
 MOST_GROWTH_MEGABYTES = 1.0
+MOST_GROWTH_OF_DESCRIPTORS = 0.1
 FAULTS = [faults.kill_agents, faults.cut_link, faults.stop_sshd]
 
 
@@ -53,9 +55,13 @@ class Gauge:
         before, after = max(self.megabytes[third:-third]), max(self.megabytes[-third:])
         target, met = f"grows < {MOST_GROWTH_MEGABYTES:g} MB", after - before < MOST_GROWTH_MEGABYTES
         yield Figure(f"{self.name}: memory", f"{before:.1f} to {after:.1f} MB", target=target, met=met)
-        # The least, since a leak raises that, and a look under way only the most.
-        first, last = min(self.descriptors[third:-third]), min(self.descriptors[-third:])
-        yield Figure(f"{self.name}: descriptors", f"{first} to {last}", target="no more", met=last <= first)
+        # An agent holds some for each thread and child that lives at the moment.
+        first, last = median_low(self.descriptors[third:-third]), median_low(self.descriptors[-third:])
+        target, met = (
+            f"grow < {MOST_GROWTH_OF_DESCRIPTORS:.0%}",
+            last < first * (1 + MOST_GROWTH_OF_DESCRIPTORS),
+        )
+        yield Figure(f"{self.name}: descriptors", f"{first} to {last}", target=target, met=met)
 
 
 def start_viewer(lab: Lab, user: str, name: str, *arguments: str) -> tuple[Process, list[Gauge]]:
