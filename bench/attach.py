@@ -37,7 +37,9 @@ def compare(lab: Lab, engine: str, floor: Command, rounds: int, *options: str) -
     """`jobs` stands for attaching: it ends when every agent has started, listed its ranks and exited."""
     viewers = {"shared file": lab.on("login"), "agent sent": lab.on_with_private_viewer()}
     plan = [(verb, way) for verb in ("jobs", "once") for way in viewers]
-    contenders = [[[viewers[way].program, verb, "--format", "json", *options]] for verb, way in plan]
+    contenders: list[list[Command]] = [
+        [[viewers[way].program, verb, "--format", "json", *options]] for verb, way in plan
+    ]
     base, *results = race(lab.on("login"), rounds, [floor], *contenders)
     for (verb, way), result in zip(plan, results, strict=True):
         if verb == "once":

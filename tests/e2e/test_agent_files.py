@@ -20,8 +20,9 @@ def reached(request, lab):
     if request.param == "srun":
         job = login.start("srun", "-N2", "-w", "node[01-02]", *rank_command(login, "SLURM_PROCID"))
         login.write(".ssh/config", "ProxyCommand false\n")
-        return places(job, 2), []
-    return start_mpi(login, "mpich", 2, "-hosts", "node01,node02"), ["--clush"] * (request.param == "clush")
+        return places(job, 2), ["--timeout=20"]
+    options = ["--timeout=20", "--clush"] if request.param == "clush" else ["--timeout=20"]
+    return start_mpi(login, "mpich", 2, "-hosts", "node01,node02"), options
 
 
 def program_for(machine_code):
@@ -41,8 +42,8 @@ def test_a_shared_program_needs_no_transfer(lab, reached):
 
 
 def test_a_file_at_the_viewers_path_runs_only_if_no_other_user_can_have_put_it_there(lab):
-    job = start_mpi(lab.on("login"), "mpich", 1, "-hosts", "node01")
     viewer = lab.on_with_private_viewer()
+    job = places(viewer.start("srun", "-w", "node01", *rank_command(viewer, "SLURM_PROCID")), 1)
     file, folder, witness = viewer.program, viewer.program.parent, lab.home() / "ran"
     size, time = lab.as_root("login", f"stat -c '%s %Y' {file}").split()
     lab.cleanup.callback(lab.as_root, "node01", f"rm -rf {folder} /run/elsewhere")
@@ -71,7 +72,9 @@ def test_another_build_at_the_viewers_path_is_passed_over(lab, reached):
     job, options = reached
     login, other = lab.on("login"), lab.home() / "other"
     other.write_bytes(STAMP.sub(lambda stamp: stamp[0][:-4] + b"0000", login.program.read_bytes()))
-    lab.as_root("node02", f"chmod 755 {other}; touch -r {login.program} {other}; mount --bind {other} {login.program}")
+    lab.as_root(
+        "node02", f"chmod 755 {other}; touch -r {login.program} {other}; mount --bind {other} {login.program}"
+    )
     lab.cleanup.callback(lab.as_root, "node02", f"umount -l {login.program}")
     assert found(login.json("once", *options)) == job
     faults.cover(lab, "node02", "/usr/bin/mktemp")
@@ -109,10 +112,13 @@ def test_a_host_with_another_processor_says_so_or_gets_the_agent_for_it(lab, rea
     assert struct.unpack_from("<4s14xH", arrived) == (b"\x7fELF", OTHER_CODE)
 
 
-def test_the_agent_in_a_named_program_works(lab, reached):
+@pytest.mark.parametrize("reached", ["srun"], indirect=True)
+def test_a_named_program_that_hosts_share_is_run_where_it_is(lab, reached):
     job, options = reached
-    named = lab.on_with_private_viewer().program
-    assert found(lab.on("login").json("once", *options, "--agent", named)) == job
+    faults.cover(lab, "node01", "/usr/bin/mktemp")
+    assert (
+        found(lab.on_with_private_viewer().json("once", *options, "--agent", lab.on("login").program)) == job
+    )
 
 
 @pytest.mark.parametrize(

@@ -97,7 +97,9 @@ def test_torchrun_on_many_hosts_is_found_whole(lab):
     nodes = lab.nodes[:6]
     rendezvous = [f"--nnodes={len(nodes)}", "--master-addr=node01", "--nproc-per-node=2", "--no-python"]
     launchers = [
-        lab.on(node).start(tools.torchrun(), *rendezvous, f"--node-rank={n}", *rank_command(lab.on(node), "RANK"))
+        lab.on(node).start(
+            tools.torchrun(), *rendezvous, f"--node-rank={n}", *rank_command(lab.on(node), "RANK")
+        )
         for n, node in enumerate(nodes)
     ]
     ranks = {rank: place for launcher in launchers for rank, place in places(launcher, 2).items()}
@@ -129,8 +131,20 @@ def test_an_agent_reads_more_ranks_than_it_may_open_files(lab):
 
 
 def test_the_users_commands_keep_the_users_limit_on_open_files(here):
-    assert here.output(*limited(here, "300:900", "monitor", "--", "sh", "-c", "ulimit -Sn")).split()[0] == "300"
+    assert (
+        here.output(*limited(here, "300:900", "monitor", "--", "sh", "-c", "ulimit -Sn")).split()[0] == "300"
+    )
     here.output("mkfifo", "gate")
-    watch = ["watch", "--after", "1", "--on-hang", "ulimit -Sn >hook", "--", "sh", "-c", "ulimit -Sn >job; cat gate"]
+    watch = [
+        "watch",
+        "--after",
+        "1",
+        "--on-hang",
+        "ulimit -Sn >hook",
+        "--",
+        "sh",
+        "-c",
+        "ulimit -Sn >job; cat gate",
+    ]
     here.run(*limited(here, "300:900", *watch)).checked(3)
     assert here.output("cat", "job", "hook").split() == ["300", "300"]
