@@ -10,6 +10,7 @@
 #include "base/pairing.hpp"
 #include "base/text.hpp"
 #include "fleet/agent_image.hpp"
+#include "model/host_order.hpp"
 
 namespace ranktop::fleet {
 namespace {
@@ -201,6 +202,7 @@ Job FoundJob::summary() const {
         if (!is_only_launcher(part.sighting)) hosts.insert(part.host->label());
     }
     job.hosts.assign(hosts.begin(), hosts.end());
+    sort_hosts(job.hosts);
     if (job.launcher == "srun" || job.launcher == "sbatch") {
         job.id = first.slurm_job;
     } else if (job.launcher == chosen_launcher) {

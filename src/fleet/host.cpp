@@ -5,6 +5,7 @@
 
 #include "model/brief_lists.hpp"
 #include "model/host_list.hpp"
+#include "model/host_order.hpp"
 
 namespace ranktop::fleet {
 
@@ -67,7 +68,7 @@ std::vector<Error> describe_troubles(const std::vector<const Host*>& hosts) {
     }
     std::vector<Error> errors;
     for (auto& [trouble, names] : hosts_by_trouble) {
-        std::ranges::sort(names);
+        sort_hosts(names);
         errors.push_back({"cannot reach " + brief_hosts(names) + ": " + trouble.first, trouble.second});
     }
     return errors;

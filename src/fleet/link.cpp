@@ -15,6 +15,8 @@ constexpr std::size_t max_errors_kept = 4096;
 constexpr std::size_t max_errors_kept_of_one = 512;
 // A gigabit link, through which srun sends a copy of its input to every node.
 constexpr double slowest_bytes_per_second = 100e6;
+// No host may keep us waiting for ever by claiming progress.
+constexpr std::chrono::minutes longest_transfer{10};
 
 void keep_last(std::string& text, std::string_view line, std::size_t limit) {
     text.append(line).append("\n");
@@ -133,6 +135,10 @@ void Link::take_notice(Host& host, std::string_view notice) {
         note_progress(ahead);
     };
     if (notice.starts_with("here")) return advance(Host::Stage::in_shell);
+    if (notice == "got") {
+        if (Clock::now() < host.queued_at + longest_transfer) note_progress();
+        return;
+    }
     if (notice == "look") return advance(Host::Stage::at_shared_file);
     const auto parcel = notice.starts_with("send ") ? image_.parcel(notice.substr(5)) : nullptr;
     if (!parcel) return fail(host, explain_notice(notice));

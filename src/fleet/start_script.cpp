@@ -21,7 +21,8 @@ namespace {
 //
 // A sent agent goes into a file that is unlinked before it is filled, and used only through its descriptor:
 // nobody else can swap it, and nothing stays if we are killed. Room is taken with zeros first, because
-// standard input can be read only once.
+// standard input can be read only once. It is taken in pieces, each with the notice `got`, so that a transfer
+// to many hosts at once does not look like silence.
 constexpr std::string_view script_template = R"sh({{
 path=$PATH:/usr/bin:/bin; PATH=/usr/bin:/bin:$PATH; umask 077; export {marker}=1
 say() {{ printf '\n{mark}!%s\n' "$*"; }}
@@ -37,14 +38,20 @@ look() {{
   done
   [ "${{fact#*:}}" = "$wanted" ] && [ -x "$program" ] && PATH=$path && exec "$program" {flag} {stamp}
 }}
+receive() {{
+  while [ "$length" -gt 0 ]; do
+    piece=$((length < 262144 ? length : 262144)); length=$((length - piece))
+    head -c $piece; say got >&8
+  done
+}}
 take() {{
   say send $form
   while read -r mark name length sum || exit 0; [ "$mark $name" != "{mark}= $form" ]; do
     [ "$mark" != {mark}= ] || head -c "$length" >/dev/null
   done
   case $form in
-    *.zst) head -c "$length" | zstd -dq 1<>$f;;
-    *) head -c $size 1<>$f; [ "$(cksum <$f)" = "$sum $size" ];;
+    *.zst) receive | zstd -dq 1<>$f;;
+    *) receive 1<>$f; [ "$(cksum <$f)" = "$sum $size" ];;
   esac
 }}
 say here "${{1:-$SLURMD_NODENAME}}"
@@ -60,7 +67,7 @@ for d in /dev/shm "$XDG_RUNTIME_DIR" "$TMPDIR" /tmp /var/tmp "$HOME" .; do
   t=$(mktemp "$d/.ranktop.XXXXXXXX" 2>/dev/null) && exec 7<"$t" && rm -f "$t"
   trap - HUP INT TERM
   {{ [ "$t" ] && [ -O $f ] && chmod 700 $f && [ -x $f ] && head -c $size /dev/zero >$f; }} 2>/dev/null || continue
-  take || {{ say damaged; exit 0; }}
+  take 8>&1 || {{ say damaged; exit 0; }}
   PATH=$path; exec $f
 done
 say no-room; exit 0

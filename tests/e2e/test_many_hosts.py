@@ -69,6 +69,15 @@ def test_logins_are_bounded_and_each_has_the_timeout_from_its_turn(lab, job):
     assert max(itertools.accumulate(map(int, (login.folder / "logins").read_text().split()))) == 2
 
 
+def test_a_slow_transfer_to_many_hosts_is_not_taken_for_silence(lab):
+    login = lab.on_with_private_viewer()
+    ranks = places(login.start("srun", "-N2", "-w", "node[01-02]", *rank_command(login, "SLURM_PROCID")), 2)
+    faults.cover(lab, "node02", require_program("zstd"))
+    login.output("cp", require_program("head"), "head")
+    faults.cover(lab, "node02", require_program("head"), f'sleep 0.5; exec {login.folder}/head "$@"')
+    assert found(login.json("once", "--fanout", "1", "--timeout", "5")) == ranks
+
+
 def test_results_and_a_bar_show_while_hosts_are_still_to_answer(lab, job):
     login = lab.on("login")
     rsh = rsh_that_first_runs(login, "case $1 in node1?) until [ -e open ]; do sleep 0.2; done; esac")

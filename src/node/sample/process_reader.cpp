@@ -168,6 +168,13 @@ Process ProcessReader::outcome() {
 }
 
 Process ProcessReader::outline() const {
+    if (!stat_ && stat_.error().code == EMFILE) {
+        return {
+            .state = State::unreachable,
+            .error = Error{.cause = "its host's agent may open no more files",
+                           .remedy = "choose fewer ranks with --ranks, or have the limit raised (ulimit -Hn)",
+                           .code = EMFILE}};
+    }
     if (!stat_ && stat_.error().code != ESRCH && stat_.error().code != ENOENT)
         return {.state = State::unreachable, .error = stat_.error()};
     if (!stat_)
