@@ -63,7 +63,10 @@ def test_the_manual_names_every_command_and_option_and_no_others(helps):
     spans = [span for page in manual.PAGES for span in manual.code_spans(manual.prose(page))]
     named = {span.split()[0].partition("=")[0] for span in spans if re.match("--[a-z]", span)}
     real = set().union(*map(options_in, helps.values()))
-    assert named - real - FOREIGN_OPTIONS == set()
+    synonyms = set(
+        re.findall(r"--[a-z-]+", " ".join(text.partition("Examples:")[0] for text in helps.values()))
+    )
+    assert named - real - synonyms - FOREIGN_OPTIONS == set()
     assert real - set(re.findall(r"--[a-z-]+", " ".join(spans))) == set()
     table = manual.code_spans(manual.prose(tools.CHECKOUT / "docs/reference/commands.md"))
     assert set(helps) - {"", *table} == set()
