@@ -1,4 +1,4 @@
-"""docs/limits.md: input past a limit is refused in little memory and time, and large input below is read."""
+"""Input past a limit of docs/reference/limits.md is refused cheaply, and large input below it is read."""
 
 import json
 import os
