@@ -36,6 +36,7 @@ def by_hydra(lab: Lab) -> Command:
 def compare(lab: Lab, engine: str, floor: Command, rounds: int, *options: str) -> Iterator[Figure]:
     """`jobs` stands for attaching: it ends when every agent has started, listed its ranks and exited."""
     viewers = {"shared file": lab.on("login"), "agent sent": lab.on_with_private_viewer()}
+    options = (*options, "--timeout=120")  # so that a busy machine gives a figure too
     plan = [(verb, way) for verb in ("jobs", "once") for way in viewers]
     contenders: list[list[Command]] = [
         [[viewers[way].program, verb, "--format", "json", *options]] for verb, way in plan
