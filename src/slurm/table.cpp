@@ -19,6 +19,19 @@ Cells cells_of(std::string_view line, char delimiter) {
     return cells;
 }
 
+/// The first that the headings hold, as the later ones are the likelier to stand within a cell.
+char delimiter_of(std::string_view headings) {
+    for (const char delimiter : {'\x1f', '|', '\t', ';'}) {
+        if (headings.contains(delimiter)) return delimiter;
+    }
+    return ',';
+}
+
+/// `12`, `12_3`, `12_[1-4%2]` or `12+1`.
+bool is_job_id(std::string_view text) {
+    return parse_number<std::uint32_t>(text.substr(0, text.find_first_of("_+"))).has_value();
+}
+
 /// Where a heading comes twice, the later column is the more exact: the name before the number, the short
 /// state before the long one.
 template <typename Fields>
@@ -34,7 +47,7 @@ Fields fields_of(const std::vector<std::string>& headings, const Cells& cells) {
 
 std::optional<Table> Table::headed_by(std::string_view line) {
     Table table;
-    table.delimiter_ = line.contains('\x1f') ? '\x1f' : '|';
+    table.delimiter_ = delimiter_of(line);
     if (!table.has_row_in(line) || line.contains('=') || line.size() > 4096) return std::nullopt;
     for (const auto cell : cells_of(line, table.delimiter_)) table.headings_.emplace_back(cell);
     if (table.headings_.back().empty()) table.headings_.pop_back();
@@ -61,6 +74,10 @@ std::size_t Table::column_of(std::string_view heading) const {
 }
 
 Result<> Table::read_row(std::string_view line, const Sink& sink) const {
+    const auto draws_a_rule = [&](char letter) {
+        return letter == delimiter_ || std::string_view("-=+: ").contains(letter);
+    };
+    if (std::ranges::all_of(line, draws_a_rule)) return {};
     auto cells = cells_of(line, delimiter_);
     if (cells.size() == headings_.size() + 1 && cells.back().empty()) cells.pop_back();
     if (cells.size() != headings_.size()) {
@@ -70,8 +87,11 @@ Result<> Table::read_row(std::string_view line, const Sink& sink) const {
     if (subject_ == Subject::qos) return sink(make_record(fields_of<QosFields>(headings_, cells)));
     if (subject_ == Subject::jobs) {
         auto fields = fields_of<JobFields>(headings_, cells);
-        if (const auto first = cells[column_of("JOBID")]; parse_number<unsigned>(first))
-            fields.raw_id = first;
+        const auto id = cells[column_of("JOBID")];
+        if (!is_job_id(id))
+            return fail(fmt::format("'{}' is not a job's id", id.substr(0, 80)),
+                        "save squeue's table again, unedited");
+        if (parse_number<unsigned>(id)) fields.raw_id = id;
         return sink(make_record(fields));
     }
     if (subject_ == Subject::grants) {

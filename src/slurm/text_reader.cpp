@@ -181,8 +181,9 @@ Result<> TextReader::read_line(std::string_view line) {
             lists_jobs_ = lists_jobs_ || table_->lists_jobs();
             understood_ = true;
             return end_record();
-        } else if (table_ && table_->has_row_in(content)) {
-            return at_line(line_number_, table_->read_row(content, sink_));
+        } else if (table_ && table_->has_row_in(line)) {
+            // Trimming would take the tabs of empty cells.
+            return at_line(line_number_, table_->read_row(line, sink_));
         } else if (content.starts_with("No ") && content.ends_with(" in the system")) {
             lists_jobs_ = lists_jobs_ || content.starts_with("No jobs");
             understood_ = true;

@@ -186,6 +186,14 @@ def test_a_name_changes_nothing(here, name):
     assert all(character.isprintable() for character in text.replace("\n", ""))
 
 
+@pytest.mark.parametrize("delimiter", "|\t;,")
+def test_a_table_may_have_any_usual_delimiter_and_a_rule(here, delimiter):
+    table = "JOBID|ST|NAME\n-----|--|----\n7_1|R|train\n8|PD|\n".replace("|", delimiter)
+    assert {job["id"] for job in read(here, table)["jobs"]} == {"7_1", "8"}
+    spoilt = here.write("spoilt", table.replace("8", "8.0"))
+    assert "line 4: '8.0' is not a job's id" in here.ranktop("cluster", "--from", spoilt).checked(1).stderr
+
+
 SAVINGS = {
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
     "bom": lambda text: text.encode("utf-8-sig"),
