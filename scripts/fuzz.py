@@ -69,6 +69,8 @@ def fuzz(build: Path, target: str, seconds: int) -> bool:
     program, folder = build / f"tests/fuzz/fuzz_{target}", build / "runs" / target
     write_seeds(program, folder / "corpus")
     options = [f"-max_total_time={seconds}", f"-artifact_prefix={folder}/", "-print_final_stats=1", *LIMITS]
+    # By itself libFuzzer cuts inputs at 1 MB, and the memory of a Python process is more.
+    options.append(f"-max_len={max(4096, *(path.stat().st_size for path in (folder / 'corpus').iterdir()))}")
     began, cpu_before = time.monotonic(), cpu_seconds()
     with (folder / "log").open("w") as log:
         run = subprocess.run([program, *options, folder / "corpus"], stderr=log, env=SANITIZERS | os.environ)
