@@ -66,7 +66,8 @@ class Lab:
     def processes(self, *hosts: str, with_daemons: bool = False) -> set[process_table.Entry]:
         """What runs on hosts besides their daemons, with the pids that this machine sees."""
         namespaces = {_pid_namespace(self._init_pid(host)) for host in hosts}
-        found = {entry for entry in process_table.everything() if _pid_namespace(entry.pid) in namespaces}
+        pids = [pid for pid in process_table.pids() if _pid_namespace(pid) in namespaces]
+        found = filter(None, map(process_table.look_up, pids))
         return {entry for entry in found if entry.alive() and (with_daemons or entry not in self._daemons)}
 
     def keep_daemons(self, *hosts: str) -> None:

@@ -44,8 +44,12 @@ def look_up(pid: int) -> Entry | None:
     return Entry(pid, int(fields[19]), name, fields[0], int(fields[1]), int(fields[3]), int(fields[17]))
 
 
+def pids() -> list[int]:
+    return [int(name) for name in os.listdir("/proc") if name.isdigit()]
+
+
 def everything() -> list[Entry]:
-    return [entry for name in os.listdir("/proc") if name.isdigit() and (entry := look_up(int(name)))]
+    return [entry for pid in pids() if (entry := look_up(pid))]
 
 
 def with_descendants(roots: Iterable[Entry]) -> set[Entry]:
