@@ -227,7 +227,7 @@ def test_search_pages_and_the_mouse(here, saved):
     terminal.wait_for(" 20_0 · 1 h100")
     click(terminal, "n5  d")
     terminal.wait_for("IDLE+DRAIN")
-    click(terminal, "Esc close")
+    click(terminal, "Esc back")
     click(terminal, "memory  cpu")
     terminal.wait_for("252G/256G free")
     click(terminal, "GPUS ")

@@ -9,6 +9,7 @@
 #include "view/cluster/summary.hpp"
 #include "view/cluster/words.hpp"
 #include "view/text/phrases.hpp"
+#include "view/tui/common_keys.hpp"
 
 namespace ranktop::cluster {
 namespace {
@@ -71,13 +72,13 @@ std::string_view role_text(const FeedState& state) {
 }  // namespace
 
 std::vector<Line> help_page() {
-    return Facts()
-        .add("up down", "select (also k j, w s)")
-        .add("PgUp PgDn", "move by half a page; Home and End go to the ends")
+    Facts facts;
+    for (const auto& binding : tui::common_bindings()) facts.add(binding.label, binding.meaning);
+    return facts.add("w s", "up and down, too")
         .add("left right", "the previous or the next filter (also h l, a d)")
         .add("m", "only your jobs, or all")
-        .add("/", "narrow the list by words, and by user= account= partition= qos= state=")
-        .add("Enter", "the live ranks of your running job; unfold an array; else details")
+        .add("/", "takes words, and user= account= partition= qos= state=")
+        .add("Enter", "your running job's ranks; an array's tasks; else details")
         .add("e", "details of the selected job or node")
         .add("f F", "fold or unfold this array, or all")
         .add("S", "sort by priority")
@@ -91,13 +92,12 @@ std::vector<Line> help_page() {
         .add("Tab", "go to the other pane")
         .add("v", "this pane alone, or both")
         .add("u", "totals by type and user, limits, closed nodes and reservations")
-        .add("r", "where there is room for a request such as gpu=8,type=a100,mem=200G")
+        .add("r", "where a request fits now: gpu=8,type=a100,mem=200G")
         .add("space", "refresh now")
         .add("y", "redraw")
         .add("D", "the debug page")
-        .add("mouse", "click a label, a heading, a job or a cell of the map; the wheel scrolls")
-        .add("Esc", "close a page, end a search, or quit")
-        .add("q", "quit")
+        .add("mouse", "click a label, a heading, a job or the map; the wheel scrolls")
+        .add("Esc", "with nothing to close, quit")
         .lines();
 }
 

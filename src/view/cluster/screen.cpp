@@ -105,7 +105,7 @@ Line Screen::key_bar(int y, int width) {
         char32_t code;
         std::string_view key, meaning;
     };
-    static const std::vector<Hint> in_page{{tui::keys::escape, "Esc", "close"}, {U'q', "q", "quit"}};
+    static const std::vector<Hint> in_page{{tui::keys::escape, "Esc", "back"}, {U'q', "q", "quit"}};
     static const std::vector<Hint> in_panes{{U'?', "?", "help"},
                                             {U'q', "q", "quit"},
                                             {U'/', "/", "search"},

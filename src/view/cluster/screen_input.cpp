@@ -1,31 +1,23 @@
 #include <utility>
 
 #include "view/cluster/screen.hpp"
+#include "view/tui/common_keys.hpp"
 
 namespace ranktop::cluster {
 namespace {
 
 namespace keys = tui::keys;
+using tui::Action;
+using tui::common_action_of;
 
 constexpr int wheel_step = 3;
 
 /// How far a key moves in a list of which so many lines are in sight. 0 for any other key.
 int distance_of(char32_t code, int height) {
-    constexpr int all_the_way = 1 << 24;
-    const int half_page = std::max(height / 2, 1);
+    if (const auto action = common_action_of(code)) return tui::distance_of(*action, height).value_or(0);
     switch (code) {
-        case keys::up:
-        case U'k':
         case U'w': return -1;
-        case keys::down:
-        case U'j':
         case U's': return 1;
-        case keys::page_up:
-        case keys::control('b'): return -half_page;
-        case keys::page_down:
-        case keys::control('f'): return half_page;
-        case keys::home: return -all_the_way;
-        case keys::end: return all_the_way;
         case keys::wheel_up: return -wheel_step;
         case keys::wheel_down: return wheel_step;
         default: return 0;
@@ -58,13 +50,12 @@ Screen::Wish Screen::press(tui::Key key) {
 }
 
 Screen::Wish Screen::press_anywhere(char32_t code) {
+    const auto action = common_action_of(code);
+    if (action == Action::quit || action == Action::cancel) return Wish::quit;
+    if (action == Action::help) open(Page::help);
     switch (code) {
-        case U'q':
-        case U'Q':
-        case keys::escape: return Wish::quit;
         case U' ': return Wish::refresh;
         case U'y': return Wish::redraw;
-        case U'?': open(Page::help); break;
         case U'D': open(Page::debug); break;
         case U'u':
             if (scene_) open(Page::totals);
@@ -89,7 +80,9 @@ Screen::Wish Screen::press_in_panes(char32_t code) {
         }
     } else if (code == keys::enter) {
         return enter();
-    } else if (code == keys::escape && !search_.empty()) {
+    } else if (common_action_of(code) == Action::search) {
+        ask(Question::search, search_);
+    } else if (common_action_of(code) == Action::cancel && !search_.empty()) {
         search_.clear();
         jobs_.search({});
     } else if (!press_for_jobs(code) && !press_for_nodes(code)) {
@@ -108,7 +101,6 @@ bool Screen::press_for_jobs(char32_t code) {
         case U'l':
         case U'd': jobs_.choose(jobs_.choice() + 1); break;
         case U'm': jobs_.choose(jobs_.choice() == 1 ? 0 : 1); break;
-        case U'/': ask(Question::search, search_); break;
         case U'f': jobs_.toggle_fold(); break;
         case U'F': jobs_.toggle_all_folds(); break;
         case U'S': jobs_.sort(order.column == Column::priority ? Order{} : Order{Column::priority}); break;
@@ -205,7 +197,7 @@ Screen::Wish Screen::press_in_page(tui::Key key) {
     } else if (choosing && (key.code == U' ' || key.code == keys::enter || key.code == keys::click)) {
         if (page_cursor_.at >= 0 && page_cursor_.at < column_count)
             jobs_.toggle(static_cast<Column>(page_cursor_.at));
-    } else if (key.code == keys::escape || key.code == keys::enter || key.code == U'e') {
+    } else if (common_action_of(key.code) == Action::cancel || key.code == keys::enter || key.code == U'e') {
         page_ = Page::none;
     } else {
         return press_anywhere(key.code);

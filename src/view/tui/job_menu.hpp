@@ -3,8 +3,11 @@
 #include <cstddef>
 #include <optional>
 #include <span>
+#include <string>
+#include <vector>
 
 #include "view/tui/layout.hpp"
+#include "view/tui/prompt.hpp"
 #include "view/tui/terminal/key_decoder.hpp"
 #include "view/tui/view.hpp"
 
@@ -26,9 +29,19 @@ public:
 private:
     void move(int distance);
     void choose(int index);
+    void act(Action action);
+    void type(char32_t code);
+    void narrow(std::string_view words);
+    [[nodiscard]] Line key_bar(int width) const;
 
     const Glyphs* glyphs_;
+    std::vector<Line> lines_;            ///< One for each job.
+    std::vector<std::string> searched_;  ///< Each job's line and whole command, in lower case.
+    std::vector<std::size_t> shown_;     ///< The job in each row.
     Column column_;
+    std::optional<Prompt> prompt_;
+    bool is_narrowed_ = false;
+    bool shows_help_ = false;
     Layout layout_;
     int selected_ = 0;
     int scroll_ = 0;

@@ -3,18 +3,18 @@
 #include <algorithm>
 #include <vector>
 
+#include "view/tui/common_keys.hpp"
 #include "view/tui/terminal/key_decoder.hpp"
 
 namespace ranktop::tui {
 namespace {
 
-/// In the order of the help page: `first`, the keys of both modes, `last`, and the ways out.
-std::vector<Binding> table_with(std::vector<Binding> first, const std::vector<Binding>& last) {
+/// In the order of the help page: the keys of every screen, `first`, the keys of both modes, and `last`.
+/// A key that `first` binds loses its common meaning.
+std::vector<Binding> table_with(const std::vector<Binding>& first, const std::vector<Binding>& last) {
     const std::vector<Binding> shared{
-        {Action::page_up, {keys::page_up, keys::control('b')}, "PgUp PgDn", "move by a page"},
-        {Action::page_down, {keys::page_down, keys::control('f')}},
         {Action::why, {U'w'}, "w", "why: the wait graph and the evidence", "why", 2},
-        {Action::next_odd, {U'o'}, "o", "go to the next culprit, odd group or hole", "odd", 12},
+        {Action::next_odd, {U'o'}, "o", "go to the next culprit, odd group or unread rank", "odd", 12},
         {Action::go_to_rank, {U'g'}, "g", "go to a rank by its number"},
         {Action::next_view, {keys::tab}, "Tab 1-4", "switch the view: groups, tree, ranks, usage"},
         {Action::previous_view, {keys::back_tab}},
@@ -31,29 +31,24 @@ std::vector<Binding> table_with(std::vector<Binding> first, const std::vector<Bi
         {Action::toggle_tasks, {U'a'}, "a", "suspended asyncio tasks", "tasks", 11},
         {Action::toggle_folding, {U'f'}, "f", "show every frame, or fold again", "unfold", 9},
         {Action::open_fold, {keys::enter}, "Enter", "open or close the selected fold"},
-        {Action::search, {U'/'}, "/", "search frames, source, variables and waits", "search", 7},
-        {Action::next_match, {U'n'}, "n N", "the next or the previous match"},
+        {Action::next_match, {U'n'}, "n N", "the next or the previous match of a search"},
         {Action::previous_match, {U'N'}},
-    };
-    const std::vector<Binding> closing{
         {Action::info, {U'i', U'e'}, "i", "the job, its errors and the selection in full", "info", 10},
-        {Action::cancel, {keys::escape}, "Esc", "close a page or end a search"},
-        {Action::help, {U'?'}, "?", "this page", "help", 0},
-        {Action::quit, {U'q', U'Q'}, "q", "quit", "quit", 1},
     };
-    for (const auto* part : {&shared, &last, &closing}) first.insert(first.end(), part->begin(), part->end());
-    return first;
+    std::vector<Binding> table;
+    std::ranges::copy_if(common_bindings(), std::back_inserter(table), [&](const Binding& common) {
+        return std::ranges::none_of(first,
+                                    [&](const Binding& own) { return own.codes[0] == common.codes[0]; });
+    });
+    for (const auto* part : {&first, &shared, &last}) table.insert(table.end(), part->begin(), part->end());
+    return table;
 }
 
 std::vector<Binding> live_table() {
     return table_with(
         {
-            {Action::up, {keys::up, U'k'}, "up down", "select a frame (also k, j)"},
-            {Action::down, {keys::down, U'j'}},
             {Action::left, {keys::left, U'h'}, "left right", "select a column (also h, l)"},
             {Action::right, {keys::right, U'l'}},
-            {Action::top, {keys::home}, "Home End", "the first or the last row"},
-            {Action::bottom, {keys::end}},
         },
         {
             {Action::toggle_recording, {U'r'}, "r", "start or stop recording to a file", "record", 6},
@@ -77,6 +72,7 @@ std::vector<Binding> review_table() {
             {Action::last_sample, {keys::end, U' '}},
             {Action::up, {U'k'}, "k j", "select a frame"},
             {Action::down, {U'j'}},
+            {Action::bottom, {U'G'}},
             {Action::left, {U'h'}, "h l", "select a column"},
             {Action::right, {U'l'}},
         },

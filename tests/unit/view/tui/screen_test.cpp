@@ -240,5 +240,22 @@ TEST(JobMenu, ScrollsToTheChosenJob) {
     EXPECT_EQ(menu.choice(), 39);
 }
 
+TEST(JobMenu, HasTheKeysOfEveryScreen) {
+    const std::vector<Job> jobs{{.id = "first", .command = "python train.py"},
+                                {.id = "second", .command = "python Solve.py"}};
+    JobMenu menu(jobs, true, 80);
+    const auto after = [&](std::u32string_view codes) {
+        for (const auto code : codes) menu.press({code});
+        return text_of(menu.draw({80, 24}));
+    };
+    EXPECT_TRUE(after(U"?").contains("open or close this page"));
+    EXPECT_TRUE(after(U"\x1b/quux\r\rG").contains("0 of 2 jobs"));
+    EXPECT_TRUE(after(U"\x1b").contains("first"));
+    EXPECT_FALSE(after(U"/solve\r").contains("first"));
+    EXPECT_FALSE(menu.done());
+    after(U"\r");
+    EXPECT_EQ(menu.choice(), 1);
+}
+
 }  // namespace
 }  // namespace ranktop::tui
