@@ -29,8 +29,7 @@ Verdict with_findings(Verdict verdict, const hang::Situation& situation) {
         verdict.evidence.push_back(observed);
     } else {
         verdict.evidence.push_back(
-            fmt::format("{}, which does not prove that it will never go on; 'ranktop why --window {:.0f}' "
-                        "would rule out any pause shorter than that",
+            fmt::format("{}, so this could be a long pause; to be surer, run 'ranktop why --window {:.0f}'",
                         observed, std::min(std::max(60.0, 10 * std::ceil(situation.seconds)), 3600.0)));
     }
     return verdict;

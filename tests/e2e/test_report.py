@@ -41,6 +41,7 @@ def test_a_live_job_that_hangs(here, browser):
     page = open_report(here, browser, *[word for rank in ranks for word in ("--pid", rank.ready()[0])])
     assert browser.evaluate(SECTIONS) == ["verdict", "waits", "stacks", "heat", "resources", "flame", "drift"]
     assert browser.text(".badge") == "hung"
+    assert browser.text(".doing").startswith("rank 1 is reading")
     assert "rank 1" in browser.text(".graph .culprit")
     assert "sys.stdin.readline()" in browser.text(".branch.culprit[data-ranks='1']")
     assert "wait_for_peer" in browser.text("#flame")

@@ -56,7 +56,7 @@ def test_the_answer_names_the_rank_the_line_and_what_to_do(lab):
     assert [" ".join(line.split()) for line in [*lines[1:4], lines[-1]]] == [
         f"rank 1 is blocked opening {login.folder}/gate",
         'stalling_rank.py:13 in load: with open("gate") as gate:',
-        "0,2 wait in allreduce, at stalling_rank.py:22",
+        "ranks 0,2 wait in allreduce, at stalling_rank.py:22",
         f"next check {login.folder} on node02",
     ]
 

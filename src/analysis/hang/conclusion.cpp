@@ -304,9 +304,14 @@ private:
             verdict.summary = fmt::format("the job advanced in {}, and no rank holds up the others.",
                                           seconds_text(situation_.seconds));
         } else {
-            verdict.summary = fmt::format("{} advanced in {}, and {} for the others.",
-                                          ranks_text(ranks_of(workers_)), seconds_text(situation_.seconds),
-                                          agree(ranks_of(workers_), "was not found waiting"));
+            const auto advancing = ranks_of(workers_);
+            RankSet others;
+            for (const auto& standing : situation_.standings) {
+                if (!advancing.contains(standing.number())) others.insert(standing.number());
+            }
+            verdict.summary =
+                fmt::format("{} advanced in {} without waiting for {}, which showed no progress.",
+                            ranks_text(advancing), seconds_text(situation_.seconds), ranks_text(others));
         }
         return {verdict};
     }

@@ -165,6 +165,9 @@ void link(std::vector<Finding>& findings, std::size_t index, const Group& group)
         if (!common_ranks(awaited, findings[other].ranks).empty() || (is_unknown && is_presumed))
             findings[index].waits_for.push_back(other);
     }
+    // Ranks in one collective also wait for each other, but drawn so they would look like a deadlock.
+    if (findings[index].role == Role::waiting && findings[index].waits_for.size() > 1)
+        std::erase(findings[index].waits_for, index);
 }
 
 /// Finds the variables that count work. It looks only once into what ranks share.
@@ -264,6 +267,8 @@ void note_shared_host(Verdict& verdict, const Situation& situation) {
     for (const auto& standing : situation.standings) {
         if (verdict.culprits.contains(standing.number())) hosts.insert(standing.rank->host);
     }
+    // What is proved to be a fault of the program is no fault of a host.
+    if (verdict.certain && (verdict.cause == "mismatch" || verdict.cause == "cycle")) return;
     if (verdict.culprits.size() < 2 || hosts.size() != 1 || hosts.begin()->empty() ||
         situation.is_on_one_host())
         return;

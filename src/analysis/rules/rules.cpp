@@ -14,7 +14,9 @@ Cause explain(const ProcessTrack& process, const ThreadTrack& thread, Sites& sit
         if (!cause) cause = rule(subject);
     }
     if (!cause && subject.wait != nullptr)
-        cause = Cause{.name = "blocked", .text = "is " + describe(*subject.wait)};
+        cause = Cause{.name = "blocked",
+                      .text = "is " + describe(*subject.wait),
+                      .next = "find what should end that wait"};
     if (!cause) cause = Cause{.name = "still", .text = "stands still"};
     if (cause->site == nullptr) cause->site = &thread.site();
     return *cause;

@@ -27,11 +27,16 @@ std::string verdict_card(const Verdict& verdict) {
     if (verdict.kind != Verdict::Kind::unknown) basis.insert(0, verdict.certain ? "certain · " : "likely · ");
     std::string evidence;
     for (const auto& line : verdict.evidence) evidence += text_element("li", "", line);
+    std::string doings;
+    for (const auto& finding : verdict.findings) {
+        if (finding.role == Finding::Role::culprit)
+            doings += text_element("div", "doing", ranks_text(finding.ranks, 60) + ' ' + finding.text);
+    }
     const auto facts =
         entry("Look at", verdict.culprits.empty()
                              ? ""
                              : text_element("b", "culprits", ranks_text(verdict.culprits, 200))) +
-        entry("Where", verdict.where ? place_markup(*verdict.where) : "") +
+        entry("What", doings) + entry("Where", verdict.where ? place_markup(*verdict.where) : "") +
         entry("Evidence", evidence.empty() ? "" : element("ul", "", evidence)) +
         entry("Next", escape_markup(verdict.next));
     return element("div", fmt::format("card {}", word),

@@ -13,10 +13,10 @@ namespace {
 
 constexpr int margin = 2;
 constexpr int least_label_width = 12;
-constexpr int most_label_width = 24;
+constexpr int most_label_width = 18;
 
 std::string label_of(const RankSet& ranks, const Glyphs& glyphs) {
-    return ranks.size() == 1 ? "rank " + ranks.to_string() : rank_label(ranks, most_label_width, glyphs);
+    return (ranks.size() == 1 ? "rank " : "ranks ") + rank_label(ranks, most_label_width, glyphs);
 }
 
 std::string file_and_line(const Place& place) {

@@ -200,6 +200,38 @@ TEST(Judge, SeesAHangThatBeginsWithinTheWindow) {
     EXPECT_LT(verdict.observed_seconds, 2.3);
 }
 
+TEST(Judge, DrawsNoLoopRoundRanksThatWaitForACulprit) {
+    auto snapshot = made_up::job(3, [](int rank) {
+        return rank == 2 ? blocked("main ask", {.kind = Wait::Kind::stdin_read})
+                         : made_up::process("main PMPI_Recv@/usr/lib/libmpi.so.40");
+    });
+    for (const int rank : {0, 1})
+        snapshot.ranks[rank].comm = std::make_shared<const Comm>(Comm{.pending = {{.peer = rank + 1}}});
+    const auto verdict = judge_still(snapshot);
+    ASSERT_EQ(verdict.findings.size(), 2U);
+    EXPECT_THAT(verdict.findings[1].waits_for, testing::ElementsAre(0));
+}
+
+TEST(Judge, BlamesNoHostForAProvedCycle) {
+    auto snapshot =
+        made_up::job(3, [](int) { return made_up::process("main PMPI_Send@/usr/lib/libmpi.so.40"); });
+    for (auto& rank : snapshot.ranks) {
+        rank.host = rank.number < 2 ? "a" : "b";
+        rank.comm = std::make_shared<const Comm>(
+            Comm{.pending = {{.is_send = true, .peer = rank.number == 0 ? 1 : 0, .tag = 1}}});
+    }
+    const auto verdict = judge_still(snapshot);
+    EXPECT_EQ(verdict.culprits.to_string(), "0-1");
+    EXPECT_TRUE(verdict.certain);
+    EXPECT_THAT(verdict.evidence, testing::Not(testing::Contains(HasSubstr("host"))));
+}
+
+TEST(Judge, NamesTheRanksThatAHealthyJobLeavesBehind) {
+    const auto verdict = judge(series(
+        [](int look) { return made_up::job({look % 2 == 0 ? "main read" : "main write", "main stall"}); }));
+    EXPECT_THAT(verdict.summary, HasSubstr("without waiting for rank 1, which showed no progress"));
+}
+
 TEST(Judge, FindsALongCycleAndKeepsItsAnswerShort) {
     constexpr int size = 5000;
     auto snapshot =
