@@ -49,6 +49,7 @@ private:
     const Host* pid_host_ = nullptr;
     std::vector<slurm::Allocation> chosen_allocations_;
     std::string enclosing_allocation_;
+    std::vector<slurm::Allocation> own_allocations_;
     std::string waiting_job_;
     bool asked_slurm_ = false;
     std::uint64_t sequence_ = 0;
@@ -137,6 +138,7 @@ void Search::visit_own_slurm_jobs() {
     const auto waiting = std::ranges::find(*jobs, false, &slurm::Allocation::has_processes);
     if (waiting != jobs->end()) waiting_job_ = describe_waiting(*waiting);
     std::erase_if(*jobs, [](const slurm::Allocation& job) { return !job.has_processes(); });
+    own_allocations_ = *jobs;
     visit_slurm_jobs(std::move(*jobs));
 }
 
@@ -234,8 +236,11 @@ void Search::explore() {
     const bool exact = !selection_.pids.empty() || !selection_.job_id.empty();
     const auto enough = [&](const std::vector<FoundJob>& jobs) {
         if (std::ranges::count_if(jobs, is_named) != 1) return false;
-        return (exact && jobs.size() == 1 && jobs.front().is_located()) ||
-               Clock::now() >= options_.settle_for_one;
+        if (exact && jobs.size() == 1 && jobs.front().is_located()) return true;
+        // Slurm knows of another job, which must not lose to the first that happens to answer.
+        const auto found = std::ranges::find_if(jobs, is_named)->slurm_allocation();
+        const auto is_rival = [&](const slurm::Allocation& own) { return !exact && own.id != found; };
+        return Clock::now() >= options_.settle_for_one && std::ranges::none_of(own_allocations_, is_rival);
     };
     for (Deadline until; Clock::now() >= until && until < deadline();) {
         until = deadline();
