@@ -1,5 +1,4 @@
 find_package(Threads REQUIRED)
-find_package(CLI11 QUIET)
 find_package(fmt QUIET)
 find_path(ZLIB_INCLUDE_DIR zlib.h)
 find_library(ZLIB_STATIC_LIBRARY libz.a)
@@ -8,7 +7,6 @@ find_library(ZSTD_STATIC_LIBRARY libzstd.a)
 find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h)
 
 set(missing "")
-ranktop_note_if_missing(libcli11-dev cli11-devel CLI11_FOUND)
 ranktop_note_if_missing(libfmt-dev fmt-devel fmt_FOUND)
 ranktop_note_if_missing(zlib1g-dev zlib-static ZLIB_INCLUDE_DIR ZLIB_STATIC_LIBRARY)
 ranktop_note_if_missing(libzstd-dev libzstd-static ZSTD_INCLUDE_DIR ZSTD_STATIC_LIBRARY)

@@ -79,8 +79,7 @@ target_link_options(ranktop-shim PRIVATE -nostdlib -s)
 set_target_properties(ranktop-shim PROPERTIES PREFIX "" SKIP_BUILD_RPATH ON)
 set(shim_file ${CMAKE_CURRENT_BINARY_DIR}/ranktop-shim.so)
 
-ranktop_layer(cli ranktop_fleet ranktop_node_procfs ranktop_store ranktop_view_html ranktop_view_cluster ranktop_dist
-              CLI11::CLI11)
+ranktop_layer(cli ranktop_fleet ranktop_node_procfs ranktop_store ranktop_view_html ranktop_view_cluster ranktop_dist)
 add_dependencies(ranktop_cli ranktop-agent ranktop-shim)
 file(GLOB demo_files cli/demo/*.py)
 set_source_files_properties(cli/embedded.cpp PROPERTIES

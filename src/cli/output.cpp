@@ -13,6 +13,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
+// The terminal writes ^C after the line.
+constexpr std::size_t echoed_interrupt = 2;
+
 void write_error_stream(std::string_view text) {
     std::ignore = write_all(STDERR_FILENO, text);
 }
@@ -44,11 +47,11 @@ ProgressLine::ProgressLine(EventLoop& loop, std::function<std::string()> describ
 }
 
 ProgressLine::~ProgressLine() {
-    if (drawn_ > 0) write_error_stream('\r' + std::string(drawn_, ' ') + '\r');
+    if (drawn_ > 0) write_error_stream('\r' + std::string(drawn_ + echoed_interrupt, ' ') + '\r');
 }
 
 void ProgressLine::draw() {
-    auto text = printable(describe_()).substr(0, 78);
+    auto text = printable(describe_()).substr(0, 79 - echoed_interrupt);
     drawn_ = std::max(drawn_, text.size());
     text.resize(drawn_, ' ');
     write_error_stream('\r' + text);

@@ -129,7 +129,7 @@ def test_the_program_carries_the_licences_of_its_libraries(here):
     notices = here.output(packages.unpack(here) / "bin/ranktop", "--licenses")
     texts = dict(re.findall(r"(?s)={79}\n(\S+)[^\n]*\n={79}\n(.*?)(?=={79}|$)", notices))
     assert (tools.CHECKOUT / "LICENSE").read_text() in texts["ranktop"]
-    for name in ("CLI11", "Zstandard"):
+    for name in ("RapidJSON", "Zstandard"):
         assert "Redistribution and use in source and binary forms" in texts[name]
     for name in ("fmt", "RapidJSON"):
         assert "Permission is hereby granted" in texts[name]

@@ -251,7 +251,7 @@ Lists take commas, wildcards and ! for "not". Groups, filters and defaults come 
                        "Where your viewers share their snapshot (default ~/.cache/ranktop)"},
                       {"--serve", "DIR", "Publish snapshots there for all users, until ended"},
                       {"--site-dir", "DIR", "Use the snapshot that is served there"},
-                      {"--publisher", "USER", "Believe served files of this user, besides root and Slurm's"},
+                      {"--publisher", "USER", "Trust files served by this user, besides root and Slurm's"},
                       {"--config", "FILE", "Read this in place of the usual config files"},
                       {"--debug", "FILE", "Add a log of polls and snapshots to this file"}},
             .rewrite = allow_refresh_of_zero,

@@ -11,13 +11,22 @@ namespace ranktop::cli {
 namespace {
 
 std::optional<double> parse_seconds(std::string_view text) {
-    static const std::map<std::string_view, double> units{{"", 1},     {"ms", 0.001}, {"s", 1},    {"m", 60},
-                                                          {"min", 60}, {"h", 3600},   {"d", 86400}};
-    double number = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-    const auto unit = units.find(trim(text.substr(end - text.data())));
-    if (error != std::errc{} || unit == units.end()) return std::nullopt;
-    return number * unit->second;
+    static const std::map<std::string_view, double> units{{"ms", 0.001}, {"s", 1},    {"sec", 1},  {"m", 60},
+                                                          {"min", 60},   {"h", 3600}, {"d", 86400}};
+    double seconds = 0;
+    for (bool is_first = true; is_first || !text.empty(); is_first = false) {
+        double number = 0;
+        const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+        if (error != std::errc{} || number < 0) return std::nullopt;
+        text = trim(text.substr(end - text.data()));
+        if (is_first && text.empty()) return number;
+        const auto name = text.substr(0, text.find_first_of(" 0123456789"));
+        const auto unit = units.find(name);
+        if (unit == units.end()) return std::nullopt;
+        seconds += number * unit->second;
+        text = trim(text.substr(name.size()));
+    }
+    return seconds;
 }
 
 }  // namespace
@@ -52,7 +61,7 @@ Result<Duration> Arguments::duration(std::string_view flag, Bounds seconds, Dura
     if (value && *value >= seconds.least && *value <= seconds.most) return from_seconds(*value);
     return bad_usage(fmt::format("{}: '{}' is not a number of seconds from {} to {}", flag, text,
                                  seconds.least, seconds.most),
-                     "write it like 2 or 0.5, or with a unit like 10m or 1h");
+                     "write it like 2 or 0.5, or with units like 10m or 1h30m");
 }
 
 Result<int> Arguments::count(std::string_view flag, int otherwise) const {
@@ -70,7 +79,8 @@ Result<std::string> Arguments::one_of(std::string_view flag,
 
 Result<int> read_positive(std::string_view flag, std::string_view text) {
     if (const auto number = parse_number<int>(trim(text)); number > 0) return *number;
-    return bad_usage(fmt::format("{}: '{}' is not a whole number above 0", flag, text));
+    return bad_usage(fmt::format("{}: '{}' is not a whole number above 0", flag, text),
+                     flag.ends_with("pid") ? "to choose by what a job runs, use --name" : "");
 }
 
 }  // namespace ranktop::cli

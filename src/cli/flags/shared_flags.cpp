@@ -106,19 +106,19 @@ std::vector<Flag> flags_of(Shared set) {
     switch (set) {
         case Shared::choice:
             return {
-                {"--job", "ID", "The job with this id, from 'ranktop jobs'"},
+                {"--job", "ID", "The job that 'ranktop jobs' lists under this id"},
                 {"--pid", "PID", "A launcher's whole job, or a plain process; may repeat"},
                 {"--prterun-pid", "PID", "The job of this mpirun or prterun"},
-                {"--slurm-job", "ID[.STEP]", "The job in this Slurm job or step"},
+                {"--slurm-job", "ID[.STEP]", "What runs in this Slurm job or step"},
                 {"--name", "TEXT", "The job whose command contains TEXT"},
                 {"--hosts", "LIST", "The job on these hosts: a,b or node[01-04]"},
                 {"--hostfile", "FILE", "The job on the hosts of this file"},
                 {"--rankfile", "FILE", "The job that this Open MPI rankfile lays out"},
-                {"--rsh", "COMMAND", "Reach hosts by this, not ssh or srun: 'kubectl exec -i {host} --'"},
+                {"--rsh", "COMMAND", "Use this in place of ssh or srun: 'kubectl exec -i {host} --'"},
                 {"--clush", "", "Reach hosts by ClusterShell, through the gateways of its topology.conf"},
                 {"--fanout", "N", "At most N logins at a time by ssh or --rsh (default 32)"},
                 {"--agent", "PATH", "The ranktop program for hosts with another processor; may repeat"},
-                {"--sudo", "", "Run the agents under 'sudo -n'"},
+                {"--sudo", "", "Read the ranks as root, through 'sudo -n'"},
             };
         case Shared::ranks:
             return {
@@ -127,14 +127,14 @@ std::vector<Flag> flags_of(Shared set) {
             };
         case Shared::stacks:
             return {
-                {"--refresh", "SECONDS", "Time between snapshots (default 1)"},
+                {"--refresh", "SECONDS", "Time between samples (default 1)"},
                 {"--threads", "", "Show all threads"},
                 {"--details", "", "Show pid, memory, command and Python version"},
                 {"--native", "", "Add C, C++ and Fortran frames, and their threads"},
                 {"--locals", "", "Show variables, and where ranks differ in them"},
                 {"--strings", "", "Like --locals, with the text of strings, which may be secret"},
                 {"--tasks", "", "Show suspended asyncio tasks"},
-                {"--pythonpath", "PATH", "Ignored: hosts need no Python for ranktop"},
+                {"--pythonpath", "PATH", "Ignored; accepted for mpiptop's scripts"},
             };
     }
     return {};

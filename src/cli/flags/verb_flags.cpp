@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "cli/flags/shared_flags.hpp"
+#include "cli/flags/spelling.hpp"
 
 namespace ranktop::cli {
 
@@ -24,6 +25,11 @@ std::vector<VerbFlag> flags_of(const Verb& verb) {
     add({"--timeout", "SECONDS", "The longest wait for hosts and Slurm (default 10)"});
     if (verb.name.empty())
         add({"--licenses", "", "Print the licences of ranktop and of the libraries in it"});
+    for (auto& flag : flags) {
+        const auto others = synonyms_of(flags, flag.name);
+        if (flag.name == "--format" && flag.value.contains("json")) flag.help += "; --json is short for JSON";
+        if (!others.empty()) flag.help += "; also " + join(others, ", ");
+    }
     return flags;
 }
 

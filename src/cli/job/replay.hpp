@@ -12,7 +12,7 @@
 namespace ranktop::cli {
 
 /// For the flags of a Verb that can read a recording in place of a live job.
-inline constexpr Flag from_flag{"--from", "FILE", "Read this recording, ours or mpiptop's, and no live job"};
+inline constexpr Flag from_flag{"--from", "FILE", "Read a recording in place of a live job"};
 inline constexpr Flag at_flag{
     "--at", "TIME", "With --from: 03:12:45, 2026-05-01T03:12, +90s, -5m, start, hang, or end (default)"};
 

@@ -138,24 +138,23 @@ Result<int> run_live(EventLoop& loop, const Options& options) {
 
 Verb live_verb() {
     constexpr const char* examples = R"(Examples:
-  ranktop                         the live screen for your job
-  ranktop --slurm-job 1234        ... for that Slurm job
-  ranktop --hosts node[01-04]     ... for the job on those hosts
-  ranktop --from night.jsonl.zst  ... for a recording, as 'review' shows it
-  ranktop once --format json      one snapshot, for a script
-  ranktop demo                    try it on a small job that hangs
+  ranktop demo                  start here: try it on a small job that hangs
+  ranktop                       the live screen for your job; ? lists the keys
+  ranktop why                   is it hung, and which rank is at fault?
+  ranktop 1234                  the live screen for that Slurm job
+  ranktop --hosts node[01-04]   ... for the job on those hosts
 
-With no job chosen, it is your allocation's job, or your only job.
-Without a terminal, 'ranktop' acts as 'ranktop once'. On the screen, ? lists the keys.)";
-    return {
-        .help = "top for distributed jobs: the live stack of every rank, on every host.",
-        .examples = examples,
-        .shared = {Shared::ranks, Shared::stacks, Shared::choice},
-        .flags = {no_verdict_flag,
-                  {"--out", "FILE", "Where the key r records, or a folder (default ranktop-JOB.jsonl.zst)"},
-                  from_flag,
-                  at_flag},
-        .run = run_live};
+With no job named, ranktop takes your allocation's job, or your only job.
+Without a terminal, 'ranktop' acts as 'ranktop once'.)";
+    return {.help = "top for distributed jobs: the live stack of every rank, on every host.",
+            .examples = examples,
+            .shared = {Shared::ranks, Shared::stacks, Shared::choice},
+            .flags = {no_verdict_flag,
+                      {"--out", "FILE",
+                       "The file or folder to which the key r records (default ranktop-JOB.jsonl.zst)"},
+                      from_flag,
+                      at_flag},
+            .run = run_live};
 }
 
 }  // namespace ranktop::cli

@@ -5,8 +5,7 @@
 
 namespace ranktop::cli {
 
-inline constexpr Flag no_verdict_flag{"--no-verdict", "",
-                                      "Show no verdict on the screen, and read nothing for one"};
+inline constexpr Flag no_verdict_flag{"--no-verdict", "", "Show stacks only, without a verdict"};
 
 /// How the screen opens, for a live job and for a recording.
 inline tui::Screen::Settings screen_settings(const Options& options) {

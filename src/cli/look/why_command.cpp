@@ -37,10 +37,13 @@ Result<int> run_why(EventLoop& loop, const Options& options) {
     RANKTOP_LET(attached, session.attach(Session::Haste::patient));
     if (!attached) return exit_done;
     const auto looks = observe(loop, session, options, window);
-    if (loop.stopped()) return exit_done;
+    // Ctrl-C cuts a long window short, as it does for a profile.
+    if (loop.stopped() &&
+        (looks.empty() || looks.back()->taken_at - looks.front()->taken_at < default_window))
+        return exit_done;
     if (looks.size() == 1 && is_over(*looks.back())) return fail("the job ended before it could be read");
     auto verdict = judge(looks);
-    if (wants_drift(verdict, *looks.back()))
+    if (!loop.stopped() && wants_drift(verdict, *looks.back()))
         add_drift(verdict, job_drift(session, *looks.back(), Clock::now() + std::chrono::seconds(1)),
                   *looks.back());
     return print_verdict(verdict, *looks.back(), options);
@@ -52,12 +55,13 @@ Verb why_verb() {
     constexpr const char* examples = R"(Examples:
   ranktop why                     is my job hung, and which rank is at fault?
   ranktop why --window 30         for a job whose steps take many seconds
-  ranktop why --slurm-job 1234 --format json
-  ranktop why --from night.rec --at hang
+  ranktop why 1234 --json         about Slurm job 1234, for a script
+  ranktop why --from night.jsonl.zst --at hang
 
-The verdict is hung, busy, slow, healthy or unknown. Exits with 3 if it is hung.)";
+The verdict is hung, busy, slow, healthy or unknown. Exits with 3 if it is hung.
+Ctrl-C ends a long window early, and still gives the verdict.)";
     return {.name = "why",
-            .help = "Say whether a job is hung, which rank is at fault, where and why",
+            .help = "Say whether a job is hung or slow, and which rank is at fault",
             .examples = examples,
             .shared = {Shared::ranks, Shared::choice},
             .flags = {{"--window", "SECONDS", "How long to observe (default 3)"}, from_flag, at_flag},

@@ -210,19 +210,19 @@ Verb monitor_verb() {
 With a command after --, the exit status is the command's.)";
     return {
         .name = "monitor",
-        .help = "Measure the CPU, memory, GPU and disk use of a job, a process tree or a command",
+        .help = "Measure CPU, memory, GPU and disk use",
         .examples = examples,
         .shared = {Shared::ranks, Shared::choice},
         .flags =
             {{"--interval", "SECONDS", "Time between samples (default 2)"},
              {"--duration", "SECONDS",
-              "How long to measure (default 30, or a command's life); 0 for to the end"},
+              "How long to measure (default 30, or a command's life); 0 means until the job ends"},
              {"--output", "FILE", "Write each sample as a row of CSV; - is standard output"},
              {"--per-rank", "", "Give each rank a row of its own"},
              {"--gpu-output", "FILE", "Write CSV with a row for each GPU"},
              {"--plot", "FILE", "Draw the figures over time, as SVG"},
              {"--spy", "", "Also sample stacks, for a flame graph"},
-             {"--spy-output", "FILE", "Where that goes (default pyspy_profile.svg)"},
+             {"--spy-output", "FILE", "Where the flame graph goes (default pyspy_profile.svg)"},
              {"--host-pid", "PID", "In a container: the pid by which the GPU's driver knows the process"},
              {"--quiet", "", "Show no live figures"},
              {"--pid", "PID", "A process with its descendants, a launcher's job, or 'auto' to go by --name"},

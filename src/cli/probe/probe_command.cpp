@@ -212,8 +212,8 @@ Exits with 3 if hosts, ranks or reports differ, and with 1 if none could be read
                   {"--diff", "FILE...", "Compare saved JSON reports, ranktop's or sysprobe's"},
                   {"--allocation", "", "The nodes of the allocation, whatever runs on them"},
                   {"--ranks", "LIST", "Only these ranks of the job: 0-3,8"},
-                  {"--hosts", "LIST", "These hosts, as a login finds them: a,b or node[01-04]"},
-                  {"--hostfile", "FILE", "Likewise the hosts of this file"}},
+                  {"--hosts", "LIST", "These hosts, as you find them on logging in: a,b or node[01-04]"},
+                  {"--hostfile", "FILE", "The hosts in this file"}},
         .formats = {"text", "json", "markdown"},
         .run = run_probe};
 }

@@ -210,10 +210,10 @@ Endings: .svg for a flame graph, .folded, .speedscope.json, and .pftrace or .tra
 Ctrl-C ends the sampling early and still writes the result.)";
     return {
         .name = "profile",
-        .help = "Sample all ranks for a flame graph, and tell who waits and who differs",
+        .help = "Draw a flame graph, and say which ranks wait or differ",
         .examples = examples,
         .shared = {Shared::ranks, Shared::choice},
-        .flags = {{"--duration", "SECONDS", "How long to sample (default 30); 0 for as long as the job runs"},
+        .flags = {{"--duration", "SECONDS", "How long to sample (default 30); 0 means until the job ends"},
                   {"--rate", "HZ", "Samples a second, of each process (default 100)"},
                   {"--output", "FILE",
                    "Its ending picks the format (default ranktop-profile.svg); may repeat"},

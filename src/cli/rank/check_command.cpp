@@ -36,6 +36,8 @@ Result<int> run_check(const Options& options) {
     RANKTOP_LET(limits, read_limits(options.typed));
     const auto environment = Environment::of_this_process();
     RANKTOP_LET(place, dist::read_own_place(environment));
+    if (place.launcher == nullptr && !options.wants_json())
+        report({"one rank alone tests no network", "start it as you would the job: mpirun ranktop check"});
     const auto publish = [as_json = options.wants_json()](const dist::CheckReport& found) {
         if (const auto printed = print(as_json ? check_json(found) : check_text(found)); !printed)
             report(printed.error());
@@ -55,7 +57,8 @@ and exits with 3 if a result is wrong or a host is slow or silent.)";
     return {.name = "check",
             .help = "Test MPI and the network of a job before a long run",
             .examples = examples,
-            .flags = {{"--timeout", "SECONDS", "After this, whoever has not answered is named (default 30)"},
+            .flags = {{"--timeout", "SECONDS",
+                       "How long to wait before naming the ranks that are silent (default 30)"},
                       {"--slower-by", "FACTOR",
                        "A link is slow if good ones carry this many times more (default 3)"},
                       {"--min-bandwidth", "MB/S", "Any link below this is slow (default 20)"},

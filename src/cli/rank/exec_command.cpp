@@ -20,9 +20,7 @@ Result<int> run_exec(const Options& options) {
 }  // namespace
 
 Verb exec_verb() {
-    constexpr const char* examples = R"(Usage: ranktop exec [OPTIONS] -- COMMAND [ARGUMENT...]
-
-Examples:
+    constexpr const char* examples = R"(Examples:
   srun ranktop exec -- python train.py
   mpirun -n 16 ranktop exec --readable -- python train.py
 

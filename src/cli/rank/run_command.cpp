@@ -94,9 +94,7 @@ int become_command(const std::vector<std::string>& command) {
 }
 
 Verb run_verb() {
-    constexpr const char* examples = R"(Usage: ranktop run -- COMMAND [ARGUMENT...]
-
-Examples:
+    constexpr const char* examples = R"(Examples:
   ranktop run -- torchrun --nproc-per-node 8 train.py
   mpirun -n 64 ranktop run -- python train.py
   srun ranktop run -- ./solver
@@ -104,7 +102,7 @@ Examples:
 Needed only where kernel.yama.ptrace_scope is 1, as on Ubuntu. Any process of yours may then read and
 trace the command and its children, as it could at scope 0. Other users gain nothing.)";
     return {.name = "run",
-            .help = "Start a command so that you may read it where ptrace is restricted",
+            .help = "Start a job that ranktop may read where ptrace is restricted",
             .examples = examples,
             .operands = Operands::command,
             .become = [](const Options& options) -> Result<int> {

@@ -81,7 +81,7 @@ Result<> print_outcome(const Recorder& recorder, bool ended, const Plan& plan, c
         return print(std::move(json).take() + '\n');
     }
     if (plan.quiet) return {};
-    return print(fmt::format("{}Recorded {}; the file has {}. See it with: ranktop review {}\n",
+    return print(fmt::format("{}Recorded {} ({}). To see them:\n  ranktop review {}\n",
                              ended ? "The job has ended. " : "", amount(recorder.samples(), "sample"),
                              bytes_text(file.bytes()), printable(quote_command(std::span(&file.path(), 1)))));
 }

@@ -93,7 +93,7 @@ Result<> print_outcome(const std::string& path, const Made& made, const Options&
 Result<int> run_report(EventLoop& loop, const Options& options) {
     const auto& typed = options.typed;
     RANKTOP_LET(window, typed.duration("--window", {0.1, 3600}, usual_window));
-    RANKTOP_LET(out, typed.text(typed.has("--output") ? "--output" : "--out"));
+    RANKTOP_LET(out, typed.text("--out"));
     RANKTOP_LET(recording, recording_named(options));
     RANKTOP_TRY(wants_replay(options));
     if (!out.empty() && out != "-") RANKTOP_TRY(check_report_path(out));
@@ -121,7 +121,6 @@ The page needs no network. It holds commands, paths and lines of source: read it
             .examples = examples,
             .shared = {Shared::ranks, Shared::choice},
             .flags = {{"--out", "FILE", "The page, or - for standard output (default ranktop-JOB.html)"},
-                      {"--output", "FILE", "The same as --out"},
                       {"--window", "SECONDS", "How long to observe for the verdict (default 3)"},
                       {"--native", "", "Show C, C++ and Fortran frames"},
                       from_flag,

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <csignal>
 
 #include <fmt/core.h>
@@ -10,6 +12,7 @@
 #include "cli/watch/alarm.hpp"
 #include "cli/watch/metrics.hpp"
 #include "cli/watch/target.hpp"
+#include "view/text/phrases.hpp"
 
 namespace ranktop::cli {
 namespace {
@@ -84,6 +87,7 @@ private:
         while (!loop_.stopped() && !child_has_ended() && !stopped_at_hang()) {
             RANKTOP_LET(is_new, target_.search());
             if (is_new) start_afresh();
+            tell_person(is_new);
             if (target_.is_attached()) {
                 if (!look() && target_.let_go()) return say_farewell();
                 alone_since = Clock::now();
@@ -98,6 +102,19 @@ private:
         return {};
     }
 
+    /// At a terminal, minutes of silence would look like a fault. A batch job's log is spared this.
+    void tell_person(bool has_new_job) {
+        const bool is_first = !std::exchange(has_searched_, true);
+        if (::isatty(STDERR_FILENO) == 0 || child_ != nullptr || loop_.stopped()) return;
+        if (has_new_job) {
+            report({fmt::format("watching the job; {} without progress will count as a hang",
+                                duration_text(plan_.after))});
+        } else if (is_first && plan_.wait > 0s) {
+            report({fmt::format("no job of yours is running yet; waiting up to {} for one",
+                                duration_text(plan_.wait))});
+        }
+    }
+
     [[nodiscard]] bool awaits_job() const { return child_ == nullptr && !target_.is_settled(); }
 
     [[nodiscard]] Result<> give_up() const {
@@ -105,7 +122,7 @@ private:
     }
 
     static Result<> say_farewell() {
-        report({"the job has ended, and so does its watch"});
+        report({"the job has ended, so the watch ends too"});
         return {};
     }
 
@@ -137,6 +154,7 @@ private:
     std::shared_ptr<const Snapshot> last_;
     Deadline next_look_;
     int hangs_ = 0;
+    bool has_searched_ = false;
 };
 
 Result<int> watch_command(const Options& options, Plan& plan) {
@@ -178,15 +196,15 @@ RANKTOP_HOSTS, and the files in RANKTOP_REPORT, RANKTOP_JSON and RANKTOP_RECORDI
 Exits with 3 on a hang, and otherwise when the job ends: with 0, or the status of the command after --.)";
     return {
         .name = "watch",
-        .help = "Stay with a job, and act when it hangs",
+        .help = "Stay with a job, and save a report if it hangs",
         .examples = examples,
         .shared = {Shared::ranks, Shared::choice},
         .flags = {{"--after", "TIME", "How long the job may go without progress (default 10m)"},
                   {"--on-hang", "COMMAND", "Run this with sh on a hang"},
-                  {"--keep-going", "", "Stay on after a hang"},
+                  {"--keep-going", "", "Keep watching after a hang"},
                   {"--out", "FOLDER", "Where reports go (default: here)"},
                   {"--metrics", "FILE", "Keep this Prometheus text file current"},
-                  {"--refresh", "SECONDS", "Time between looks (default: a tenth of --after, at most 10)"},
+                  {"--refresh", "SECONDS", "Time between samples (default: a tenth of --after, at most 10)"},
                   {"--wait", "TIME", "How long to wait for a job to appear (default 10m)"}},
         .operands = Operands::optional_command,
         .run = run_watch};
