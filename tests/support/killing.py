@@ -100,17 +100,10 @@ class _Killer:
     def run_round(self) -> None:
         """Starts a viewer, perhaps kills its agents, and kills it."""
         native = ["--native"] if self._chance.random() < 0.8 else []
-        arguments: list[Word] = [
-            "profile",
-            "--duration",
-            "0",
-            "--rate",
-            "1000",
-            *native,
-            "--output",
-            self._output,
-        ]
-        command = self._login.command(self._chance.choice(self._programs), *arguments)
+        options = ["--duration", "0", "--rate", "1000", "--timeout", "50", *native]
+        command = self._login.command(
+            self._chance.choice(self._programs), "profile", *options, "--output", self._output
+        )
         with Process(command, self._login.folder) as process:
             viewer, began = program_of(process), time.monotonic()
             if self._start_up_seconds and self._chance.random() < 0.3:
