@@ -130,9 +130,13 @@ void Search::visit_own_slurm_jobs() {
     if (!configured) fleet_.wait(options_.deadline);
     if (!configured && !gather().empty()) return;
     const auto patience = configured ? fleet_.timeout() / 3 : fleet_.timeout() / 10;
-    auto jobs =
-        slurm::jobs_of_user(fleet_.loop(), ::geteuid(), std::min(options_.deadline, Clock::now() + patience));
+    const auto deadline = std::min(options_.deadline, Clock::now() + patience);
+    auto jobs = slurm::jobs_of_user(fleet_.loop(), ::geteuid(), deadline);
     if (!jobs && configured) result_.problems.push_back(jobs.error());
+    if (!jobs && configured && Clock::now() >= deadline) {
+        // A second wait for Slurm would leave no time to log in, so it is given up on for these jobs too.
+        for (const auto& job : gather()) explorer_.visit_slurm_job(job.slurm_allocation(), deadline);
+    }
     if (!jobs) return;
     asked_slurm_ = true;
     const auto waiting = std::ranges::find(*jobs, false, &slurm::Allocation::has_processes);
