@@ -1,4 +1,4 @@
-"""A program on a bare pseudo-terminal, where the time from a key to its answer can be told to a millisecond."""
+"""A program on a bare pseudo-terminal, where the answer to a key can be timed to a millisecond."""
 
 import os
 import select

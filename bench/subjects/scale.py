@@ -1,6 +1,6 @@
 """The live screen on 100,000 simulated ranks, and on a tenth of them. SCALE_HOSTS sets another size.
 
-The time of a refresh is the viewer's CPU time from one request to the next: decoding, merging, judging and drawing.
+A refresh is timed as the viewer's CPU time from one request to the next, which leaves out none of its work.
 """
 
 import itertools
@@ -97,7 +97,8 @@ def figures_of(name: str, run: Run, is_unchanged: bool) -> Iterator[Figure]:
         f"{name}: from a host, plain and with evidence", f"{run.plain_bytes} and {run.evidence_bytes} bytes"
     )
     for view, times in run.keys.items():
-        label = f"{name}: slowest of {len(times)} keys, {view} view (median {milliseconds(statistics.median(times))})"
+        median = milliseconds(statistics.median(times))
+        label = f"{name}: slowest of {len(times)} keys, {view} view (median {median})"
         yield amount(label, max(times) * 1000, "ms", under=100)
     if run.keys:
         yield amount(f"{name}: peak memory with the usage table", run.megabytes_with_usage, "MB", under=500)

@@ -6,6 +6,7 @@
 #include "analysis/steady_stacks.hpp"
 #include "base/breath.hpp"
 #include "model/packed_ranks.hpp"
+#include "model/prefetch.hpp"
 
 namespace ranktop {
 namespace {
@@ -90,6 +91,8 @@ void carry_stillness(const Snapshot& earlier, Snapshot& now) {
         if (!lines_up(&earlier, now, index)) continue;
         const auto& before = earlier.ranks[index];
         auto& rank = now.ranks[index];
+        prefetch_after(before, earlier.ranks);
+        prefetch_after(rank, now.ranks);
         const auto* was = before.process->leading_thread();
         const auto* is = rank.process->leading_thread();
         if (was == nullptr || is == nullptr || before.process->pid != rank.process->pid) continue;
@@ -126,12 +129,14 @@ std::shared_ptr<Snapshot> AsAsked::next(const std::shared_ptr<const Snapshot>& r
     for (std::size_t index = 0; index < read->ranks.size(); ++index) {
         breathe();
         const auto& [number, host, process, still_for, usage, comm] = read->ranks[index];
+        prefetch_after(read->ranks[index], read->ranks);
+        const bool has_earlier = lines_up(shown_.get(), *read, index);
+        if (has_earlier && strips) prefetch_after(shown_->ranks[index], shown_->ranks);
         auto& rank = shown->ranks.emplace_back(number, host, process, still_for);
         if (!drops_figures) rank.usage = usage;
         if (read->ranks.size() < many_ranks) rank.comm = comm;
         if (strips)
-            rank.process = stripper.stripped(
-                *process, lines_up(shown_.get(), *read, index) ? shown_->ranks[index].process : nullptr);
+            rank.process = stripper.stripped(*process, has_earlier ? shown_->ranks[index].process : nullptr);
     }
     if (shown_ && gaps_ == Gaps::none && shown->taken_at >= shown_->taken_at)
         carry_stillness(*shown_, *shown);

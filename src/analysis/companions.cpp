@@ -7,6 +7,7 @@
 
 #include "analysis/steady_stacks.hpp"
 #include "base/breath.hpp"
+#include "model/prefetch.hpp"
 
 namespace ranktop {
 namespace {
@@ -59,7 +60,9 @@ std::vector<RankProcess> processes_of(const Group& group) {
 
 ThreadGroup leading_threads(std::span<const RankProcess> processes, const Stack& stack) {
     ThreadGroup leading{.stack = stack};
-    for (const auto& [rank, process] : processes) {
+    leading.threads.reserve(processes.size());
+    for (std::size_t index = 0; const auto& [rank, process] : processes) {
+        prefetch_processes(index++, processes.size(), [&](std::size_t at) { return processes[at].process; });
         if (const auto* thread = foremost_thread(*process)) add_thread(leading, *thread, rank);
     }
     return leading;
@@ -71,7 +74,8 @@ const ThreadGroup& leading_threads(const Group& group) {
 
 std::vector<ThreadGroup> other_threads(std::span<const RankProcess> processes) {
     Collector<ThreadGroup> collector;
-    for (const auto& [rank, process] : processes) {
+    for (std::size_t index = 0; const auto& [rank, process] : processes) {
+        prefetch_processes(index++, processes.size(), [&](std::size_t at) { return processes[at].process; });
         const auto* leading = foremost_thread(*process);
         for (const auto& thread : process->threads) {
             if (&thread != leading) add_thread(collector.find_or_add(thread.stack, thread.gap), thread, rank);

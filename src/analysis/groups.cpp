@@ -7,6 +7,7 @@
 
 #include "analysis/steady_stacks.hpp"
 #include "base/breath.hpp"
+#include "model/prefetch.hpp"
 
 namespace ranktop {
 namespace {
@@ -68,6 +69,7 @@ std::vector<Group> group_ranks(const Snapshot& snapshot) {
     SteadyStacks steady;
     for (const auto& rank : snapshot.ranks) {
         breathe();
+        prefetch_after(rank, snapshot.ranks);
         auto hole = hole_of(*rank.process);
         auto stack = hole ? Stack() : steady.of(rank.process->leading_thread()->stack);
         const auto index =

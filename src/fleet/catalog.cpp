@@ -163,6 +163,7 @@ void FoundJob::add(const Host& host, const Sighting& sighting) {
 }
 
 const Sighting& FoundJob::lead() const {
+    if (precedence(parts.front().sighting) == 0) return parts.front().sighting;
     return std::ranges::min_element(parts, {}, [](const Part& part) { return precedence(part.sighting); })
         ->sighting;
 }

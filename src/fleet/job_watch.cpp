@@ -139,12 +139,13 @@ bool JobWatch::regather() {
     return true;
 }
 
-// A slow host's last answer serves for a while, and is labelled.
+// A slow host's last answer serves for a while, and is labelled. One that has just come is asked again in a
+// moment.
 bool JobWatch::has_usable_reply(const Host& host) const {
     const auto* reply = host.reply();
     if (reply == nullptr || reply->sequence < first_sequence_) return false;
-    return reply->sequence == sequence_ ||
-           (host.owing_since && Clock::now() - host.answered_at < fleet_.timeout());
+    return reply->sequence == sequence_ || ((host.owing_since || rank_hosts_.contains(&host)) &&
+                                            Clock::now() - host.answered_at < fleet_.timeout());
 }
 
 FoundJob JobWatch::gather() const {

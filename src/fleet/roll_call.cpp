@@ -7,6 +7,7 @@
 #include "base/breath.hpp"
 #include "model/absence.hpp"
 #include "model/host_list.hpp"
+#include "model/prefetch.hpp"
 #include "model/steady_stack.hpp"
 
 namespace ranktop::fleet {
@@ -158,6 +159,9 @@ std::vector<Rank> RollCall::call(const FoundJob& job, int size, const RankSet& w
     for (int number = 0; number < size; ++number) {
         breathe();
         if (!wanted.empty() && !wanted.contains(number)) continue;
+        prefetch_processes(number, size, [&all = readings](std::size_t at) {
+            return all[at].sample != nullptr ? all[at].sample->process.get() : nullptr;
+        });
         const auto& reading =
             only_one_left && !job.ranks.contains(number) ? unnumbered.front() : readings[number];
         if (reading.sample != nullptr) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/prefetch.hpp"
 #include "wire/alone.hpp"
 #include "wire/comm_fields.hpp"
 #include "wire/reader.hpp"
@@ -74,6 +75,19 @@ void put_samples(Writer& writer, const std::vector<RankSample>& samples,
     writer.put(samples.size());
     for (std::size_t i = 0; i < samples.size(); ++i)
         put_sample(writer, samples[i], sample_at(before, i), changes[i]);
+}
+
+void prefetch_samples(const std::vector<RankSample>& samples) {
+    for (const auto& sample : samples) {
+        prefetch(sample.process.get());
+        prefetch(sample.usage.get());
+    }
+    for (const auto& sample : samples) {
+        if (sample.process) prefetch(sample.process->threads.data(), sample.process->threads.size());
+        if (!sample.usage) continue;
+        prefetch(sample.usage->gpus.data(), sample.usage->gpus.size());
+        prefetch(sample.usage->processes.data(), sample.usage->processes.size());
+    }
 }
 
 bool has_evidence(const std::vector<RankSample>& samples) {
@@ -177,6 +191,7 @@ Result<> ReplyDecoder::decode(std::string_view bytes) {
 
     const auto count = std::min(reader_->take<std::size_t>(), bytes.size());
     last_.samples.resize(reader_->spend(count * sizeof(Process)) ? count : 0);
+    if (bytes.size() > 4 * count) prefetch_samples(last_.samples);
     for (auto& sample : last_.samples) get_sample(*reader_, sample);
     last_.new_sources = reader_->read_spelt<decltype(last_.new_sources)>(reader_->take_view());
     if ((flags & gpus_flag) != 0) reader_->get_change(last_.gpus);

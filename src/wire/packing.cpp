@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "base/breath.hpp"
+#include "model/prefetch.hpp"
 #include "wire/comm_fields.hpp"
 #include "wire/fields.hpp"
 #include "wire/shapes.hpp"
@@ -29,6 +30,31 @@ concept AlwaysShared =
 constexpr int most_holders_of_own = 4;
 constexpr std::size_t block_size = std::size_t{60} << 10;
 
+/// What a far rank points to, and what that points to for a near one.
+void prefetch_evidence(const Rank& far, const Rank& near) {
+    prefetch(far.usage.get());
+    for (const auto& thread : far.process->threads) __builtin_prefetch(thread.variables.identity());
+    if (!near.process->threads.empty()) {
+        const auto pieces = near.process->threads.front().variables.pieces();
+        prefetch(pieces.data(), pieces.size());
+    }
+    if (!near.usage) return;
+    prefetch(near.usage->gpus.data(), near.usage->gpus.size());
+    prefetch(near.usage->processes.data(), near.usage->processes.size());
+}
+
+/// Such members take one bit.
+template <typename Value>
+bool is_blank(const Value& value) {
+    if constexpr (Nullable<Value>) {
+        return !value;
+    } else if constexpr (requires { value.empty(); }) {
+        return value.empty();
+    } else {
+        return std::is_integral_v<Value> && value == Value();
+    }
+}
+
 class RankWriter {
 public:
     explicit RankWriter(Tables& tables) : tables_(tables) {}
@@ -36,6 +62,7 @@ public:
     /// Valid until the next call.
     std::string_view write(const Rank& rank) {
         size_ = 0;
+        put(rank.number);
         put(rank);
         return {bytes_.data(), size_};
     }
@@ -78,10 +105,18 @@ private:
         } else if constexpr (std::is_scalar_v<Value>) {
             put_number(static_cast<std::uint64_t>(value));
         } else if constexpr (Nullable<Value>) {
-            put(static_cast<bool>(value));
-            if (value) put(*value);
+            put(*value);
         } else if constexpr (Record<Value>) {
-            for_each_member([this](std::size_t, const auto& member) { put(member); }, value);
+            std::uint64_t given = 0;
+            for_each_member([&](std::size_t index,
+                                const auto& member) { given |= std::uint64_t{!is_blank(member)} << index; },
+                            value);
+            put_number(given);
+            for_each_member(
+                [&](std::size_t index, const auto& member) {
+                    if ((given >> index & 1) != 0) put(member);
+                },
+                value);
         } else {
             put(value.size());
             for (const auto& item : value) put(item);
@@ -137,11 +172,16 @@ public:
         } else if constexpr (std::is_scalar_v<Value>) {
             value = static_cast<Value>(number());
         } else if constexpr (Nullable<Value>) {
-            if (number() == 0) return value.reset();
             make_room(value);
             get(own(value));
         } else if constexpr (Record<Value>) {
-            for_each_member([this](std::size_t, auto& member) { get(member); }, value);
+            const auto given = number();
+            for_each_member(
+                [&](std::size_t index, auto& member) {
+                    if ((given >> index & 1) != 0) return get(member);
+                    if (!is_blank(member)) member = {};
+                },
+                value);
         } else {
             value.resize(number());
             for (auto& item : value) get(item);
@@ -220,6 +260,8 @@ public:
         starts_.reserve(ranks.size());
         for (const auto& rank : ranks) {
             breathe();
+            prefetch_after(rank, ranks);
+            if (&rank + 4 <= &ranks.back()) prefetch_evidence((&rank)[4], (&rank)[2]);
             const auto bytes = writer.write(rank);
             if (blocks_.empty() || blocks_.back().size() + bytes.size() > blocks_.back().capacity())
                 blocks_.emplace_back().reserve(std::max(block_size, bytes.size()));
@@ -236,7 +278,9 @@ public:
     }
 
     void unpack(std::size_t index, Rank& rank) const override {
-        RankReader(tables_, starts_[index]).get(rank);
+        RankReader reader(tables_, starts_[index]);
+        reader.number();
+        reader.get(rank);
     }
 
 private:

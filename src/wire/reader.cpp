@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/prefetch.hpp"
 #include "wire/remembered.hpp"
 
 namespace ranktop::wire {
@@ -30,6 +31,11 @@ const Value& append(std::vector<Value>& table, Value value) {
 void Reader::start(std::string_view bytes) {
     bytes_ = failed_ ? std::string_view() : bytes;
     spent_bytes_ = 0;
+    // A long message refers to much of them, and thousands of other hosts have been read since the last.
+    if (bytes.size() < frames_.size()) return;
+    prefetch(frames_.data(), frames_.size());
+    prefetch(stacks_.data(), stacks_.size());
+    prefetch(pieces_.data(), pieces_.size());
 }
 
 void Reader::forget() {

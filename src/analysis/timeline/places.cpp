@@ -6,6 +6,7 @@
 #include "base/breath.hpp"
 #include "base/text.hpp"
 #include "model/native_origin.hpp"
+#include "model/prefetch.hpp"
 #include "model/steady_stack.hpp"
 
 namespace ranktop {
@@ -58,6 +59,7 @@ std::span<const Places::OfRank> Places::advance(const Snapshot& snapshot) {
     auto earlier = before_.begin();
     for (const auto& rank : snapshot.ranks) {
         breathe();
+        prefetch_after(rank, snapshot.ranks);
         const auto place = place_of(*rank.process);
         while (earlier != before_.end() && earlier->rank < rank.number) ++earlier;
         const bool seen = earlier != before_.end() && earlier->rank == rank.number;

@@ -8,8 +8,10 @@
 
 #include "base/text.hpp"
 #include "cli/embedded.hpp"
+#include "cli/job/slabs.hpp"
 #include "cli/output.hpp"
 #include "model/host_list.hpp"
+#include "model/packed_ranks.hpp"
 #include "view/text/jobs_text.hpp"
 #include "view/text/usage/usage_text.hpp"
 #include "view/tui/job_picker.hpp"
@@ -125,6 +127,7 @@ Result<std::optional<Job>> Session::try_attach(const fleet::Selection& selection
 
 void Session::watch(const fleet::FoundJob& job, const fleet::SearchResult& found,
                     const fleet::Selection& selection) {
+    if (std::cmp_greater_equal(job.size().value_or(0), many_ranks)) allocate_from_slabs();
     watch_.emplace(
         explorer_, job, found.request,
         fleet::WatchOptions{.ranks = options_.ranks,

@@ -60,18 +60,24 @@ private:
         // The first picture must not wait for symbols to be loaded.
         if (has_picture_ && verdict_ && verdict_->due() <= start + slack) extras.evidence = true;
         // A slow host is marked as late and its answer used when it comes, so the others need not wait long.
-        const auto snapshot =
-            session_.look(std::min(options_.timeout, std::max<Duration>(options_.refresh, 2s)), extras);
+        // With thousands of hosts, it is we who need the time.
+        const auto patience =
+            std::max<Duration>(options_.refresh, 2s) + std::ssize(session_.fleet().hosts()) * 400us;
+        const auto snapshot = session_.look(std::min(options_.timeout, patience), extras);
         if (loop.stopped()) return false;
 
         screen.set_status(snapshot->ended ? "" : session_.arrivals());
         if (!snapshot->ended && are_hosts_arriving()) return show_part(*snapshot);
 
+        const auto judged_until = verdict_ ? verdict_->seen_until() : WallClock::time_point();
         if (!snapshot->ended) {
             screen.usage().add(*snapshot);
             if (verdict_) verdict_->observe(snapshot, start, Clock::now() - start);
         }
-        if (for_picture || snapshot->ended) {
+        // A verdict and a picture together would take more than a refresh, so the picture waits for the next.
+        const bool has_done_enough = snapshot->ranks.size() >= ranks_for_one_task && !out_of_turn &&
+                                     !served_.recording && verdict_ && verdict_->seen_until() != judged_until;
+        if ((for_picture && !has_done_enough) || snapshot->ended) {
             recording_.follow(snapshot, served_.recording, screen);
             screen.show(snapshot, recording_.problems());
             has_picture_ = true;
@@ -102,6 +108,7 @@ private:
         return false;
     }
 
+    static constexpr std::size_t ranks_for_one_task = 50'000;
     static constexpr Duration slack = LiveVerdict::slack;
 
     Session& session_;

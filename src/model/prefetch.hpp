@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "model/snapshot.hpp"
+
+// A large job's processes lie all over memory, and a pass would wait for each in turn.
+namespace ranktop {
+
+/// Starts loading the items into the processor's cache, or the first few kilobytes of them.
+template <typename Item>
+void prefetch(const Item* items, std::size_t count = 1) {
+    constexpr std::size_t line = 64;
+    constexpr std::size_t most_bytes = 8192;
+    const auto* bytes = static_cast<const char*>(static_cast<const void*>(items));
+    for (std::size_t at = 0; items != nullptr && at < count * sizeof(Item) && at < most_bytes; at += line)
+        __builtin_prefetch(bytes + at);
+    asm volatile("");  // Or GCC finds that the function does nothing, and drops its calls.
+}
+
+/// For a pass that is at `index` of `count` processes: those a little ahead, and the threads of nearer ones.
+/// `process_at` may give null.
+void prefetch_processes(std::size_t index, std::size_t count, const auto& process_at) {
+    constexpr std::size_t step = 6;
+    if (index + 2 * step >= count) return;
+    prefetch<Process>(process_at(index + 2 * step));
+    if (const Process* near = process_at(index + step)) prefetch(near->threads.data(), near->threads.size());
+}
+
+/// For a pass that is at `rank`, one of `ranks`.
+inline void prefetch_after(const Rank& rank, std::span<const Rank> ranks) {
+    prefetch_processes(&rank - ranks.data(), ranks.size(),
+                       [&](std::size_t at) { return ranks[at].process.get(); });
+}
+
+}  // namespace ranktop
