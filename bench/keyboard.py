@@ -1,5 +1,6 @@
 """A program on a bare pseudo-terminal, where the answer to a key can be timed to a millisecond."""
 
+import itertools
 import os
 import select
 import subprocess
@@ -11,8 +12,9 @@ from support.host import Environment, Host, Word
 
 ROWS, COLUMNS = 50, 200
 REPAINT = "\f"
-# Keys are served in order and then drawn once, so this letter in the prompt of `g` shows that all were.
-ECHO = "þ"
+# Keys are served in order and then drawn once, so a rare letter in the prompt of `g` shows that all were.
+# They take turns, since a cell that stays the same is not drawn again.
+ECHOES = "þð"
 CLOSE_PROMPT = "\x7f\r"
 
 
@@ -30,6 +32,7 @@ class Keyboard:
         )
         os.close(programs_end)
         self._output = b""
+        self._echoes = itertools.cycle(ECHOES)
 
     def tree(self) -> set[process_table.Entry]:
         root = process_table.look_up(self._child.pid)
@@ -66,8 +69,9 @@ class Keyboard:
 
     def answer_time(self, keys: str) -> float:
         start = time.monotonic()
-        self.send(f"{keys}g{ECHO}")
-        if not self.read(60, ECHO):
+        echo = next(self._echoes)
+        self.send(f"{keys}g{echo}")
+        if not self.read(60, echo):
             raise TimeoutError(f"no answer to {keys!r}")
         seconds = time.monotonic() - start
         self.send(CLOSE_PROMPT)

@@ -34,7 +34,7 @@ double cpu_seconds_of_viewer() {
 class Step {
 public:
     explicit Step(Plan plan) : plan_(std::move(plan)), log_(plan_.log) {
-        for (int seed = 0; seed < std::min(plan_.hosts, most_agents); ++seed)
+        for (int seed = 0; seed < std::clamp(plan_.hosts / 10, 1, most_agents); ++seed)
             agents_.emplace_back(plan_, seed, std::nullopt);
         agents_.emplace_back(plan_, most_agents, plan_.culprit() % ranks_per_host);
     }
@@ -76,10 +76,11 @@ private:
         const auto age = Clock::now() - started_;
         const int culprits_host = plan_.course == Plan::Course::hung ? plan_.culprit() / ranks_per_host : -1;
         std::vector<Stencil> stencils;
+        stencils.reserve(agents_.size());
         for (auto& agent : agents_) stencils.emplace_back(agent.answer(request, age));
         sent_bytes_ = 0;
         for (int host = 0; host < plan_.hosts; ++host) {
-            auto& stencil = host == culprits_host ? stencils.back() : stencils[host % most_agents];
+            auto& stencil = host == culprits_host ? stencils.back() : stencils[host % (stencils.size() - 1)];
             RANKTOP_TRY(say(host, wire::to_lines(stencil.filled(host * ranks_per_host, plan_.size()))));
         }
         RANKTOP_TRY(flush());

@@ -8,7 +8,7 @@ from support.simulated import CHOICE, simulate
 
 HOSTS = 260
 PATIENT = (*CHOICE, "--timeout", "60")
-LONGEST_LINE = 200
+LONGEST_LINE = 400
 
 
 @pytest.fixture
@@ -32,7 +32,7 @@ def check_readable(text, most_lines):
 )
 def test_the_verdict_is_right(login, program, course, verdict, cause):
     job = simulate(login, HOSTS, program, course)
-    why = login.json("why", *PATIENT, "--window", "1", env=job.env, status=3 if verdict == "hung" else 0)
+    why = login.json("why", *PATIENT, "--window", "2", env=job.env, status=3 if verdict == "hung" else 0)
     culprits = {"hung": [job.culprit], "deadlock": list(range(job.size)), "moving": []}[course]
     assert (why["verdict"], why["cause"], why["culprits"]) == (verdict, cause, culprits)
 

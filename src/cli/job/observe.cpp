@@ -25,6 +25,11 @@ double jitter(std::size_t step) {
     return 0.5 + std::fmod(static_cast<double>(step * step) * golden_ratio, 1);
 }
 
+/// With thousands of hosts, it is we who are slow.
+Duration time_to_read(Session& session) {
+    return std::ssize(session.fleet().hosts()) * 400us;
+}
+
 }  // namespace
 
 std::vector<std::shared_ptr<const Snapshot>> observe(EventLoop& loop, Session& session,
@@ -44,7 +49,7 @@ std::vector<std::shared_ptr<const Snapshot>> observe(EventLoop& loop, Session& s
         if (loop.stopped()) break;
         const auto took = Clock::now() - began;
         // A host that is slow later on is labelled, and must not use up the window of the others.
-        patience = std::min(options.timeout, std::max<Duration>(window / 2, 1s));
+        patience = std::min(options.timeout, std::max<Duration>(window / 2, 1s) + time_to_read(session));
         // A first look that had to wait for a host leaves too little of the window.
         if (looks.empty() && !look->ended && took > window / 3 && !std::exchange(has_started_again, true))
             continue;

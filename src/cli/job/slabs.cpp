@@ -1,5 +1,6 @@
 #include "cli/job/slabs.hpp"
 
+#include <malloc.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
@@ -76,6 +77,8 @@ void allocate_from_slabs() {
                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (start == MAP_FAILED) return;
     ::madvise(start, region_size, MADV_HUGEPAGE);
+    // Lists with an entry for each rank are given back at once, or those of all passes would add up.
+    ::mallopt(M_MMAP_THRESHOLD, 1 << 20);  // NOLINT(concurrency-mt-unsafe)
     region = static_cast<char*>(start);
     owns_slabs = true;
 }
