@@ -32,8 +32,9 @@ std::vector<Bundle> split_at(std::size_t depth, const Bundle& bundle, std::span<
     for (const auto index : bundle.groups) {
         const auto frames = groups[index].stack.frames();
         if (depth >= frames.size()) of_ended = std::min(of_ended, parts.size());
-        const auto part =
-            depth < frames.size() ? by_next_frame.try_emplace(frames[depth], parts.size()).first->second : of_ended;
+        const auto part = depth < frames.size()
+                              ? by_next_frame.try_emplace(frames[depth], parts.size()).first->second
+                              : of_ended;
         if (part == parts.size()) parts.push_back({.begin = depth});
         parts[part].groups.push_back(index);
         parts[part].rank_count += std::ssize(groups[index].members);

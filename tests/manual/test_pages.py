@@ -9,7 +9,7 @@ import pytest
 from support import manual, tools
 
 # Options of other programs that the manual names by themselves.
-FOREIGN_OPTIONS = {"--nonblocking", "--strict"}
+FOREIGN_OPTIONS = {"--nonblocking", "--strict", "--arch", "--seconds"}
 
 
 @pytest.fixture

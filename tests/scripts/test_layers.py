@@ -17,7 +17,7 @@ def violations(tmp_path):
 
 def test_a_layer_may_include_all_that_lies_below_it(violations):
     includes = '#include "base/fd.hpp"\n#include "view/tui/keys.hpp"\n#include <sys/stat.h>\n'
-    assert violations({"base/fd.hpp": "", "view/tui/keys.hpp": "", "view/text/stacks/rows.cpp": includes}) == []
+    assert violations({"base/fd.hpp": "", "view/tui/keys.hpp": "", "view/text/rows.cpp": includes}) == []
 
 
 @pytest.mark.parametrize(
