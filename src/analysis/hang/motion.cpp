@@ -43,8 +43,8 @@ public:
                 return other->frame == variable.frame && other->name == variable.name;
             };
             // They mostly come in the same order.
-            if (old == earlier.end() || ++old == earlier.end() || !is_namesake(*old))
-                old = std::ranges::find_if(earlier, is_namesake);
+            if (old != earlier.end()) ++old;
+            if (old == earlier.end() || !is_namesake(*old)) old = std::ranges::find_if(earlier, is_namesake);
             if (old == earlier.end() || (*old)->value == variable.value) continue;
             const auto library = python_library_of(frames[variable.frame]->file);
             if (library && (library->name == standard_library || !variable.number)) continue;
