@@ -142,7 +142,7 @@ const Rank* Tracker::find(std::size_t look, std::size_t index, int number) {
 /// A rank that was only too slow to read at the very end is judged by the looks before.
 const Rank& Tracker::latest_reading() const {
     for (const auto* rank : ranks_ | std::views::reverse | std::views::take(ranks_.size() / 4 + 1)) {
-        if (rank != nullptr && !(rank->process->error && rank->process->error->code == ETIMEDOUT))
+        if (rank != nullptr && (!rank->process->error || rank->process->error->code != ETIMEDOUT))
             return *rank;
     }
     return *ranks_.back();
