@@ -201,11 +201,12 @@ TEST(Judge, SeesAHangThatBeginsWithinTheWindow) {
 }
 
 TEST(Judge, DrawsNoLoopRoundRanksThatWaitForACulprit) {
-    auto snapshot = made_up::job(3, [](int rank) {
-        return rank == 2 ? blocked("main ask", {.kind = Wait::Kind::stdin_read})
-                         : made_up::process("main PMPI_Recv@/usr/lib/libmpi.so.40");
+    constexpr int last = 49;
+    auto snapshot = made_up::job(last + 1, [](int rank) {
+        return rank == last ? blocked("main ask", {.kind = Wait::Kind::stdin_read})
+                            : made_up::process("main PMPI_Recv@/usr/lib/libmpi.so.40");
     });
-    for (const int rank : {0, 1})
+    for (int rank = 0; rank < last; ++rank)
         snapshot.ranks[rank].comm = std::make_shared<const Comm>(Comm{.pending = {{.peer = rank + 1}}});
     const auto verdict = judge_still(snapshot);
     ASSERT_EQ(verdict.findings.size(), 2U);
@@ -227,8 +228,11 @@ TEST(Judge, BlamesNoHostForAProvedCycle) {
 }
 
 TEST(Judge, NamesTheRanksThatAHealthyJobLeavesBehind) {
-    const auto verdict = judge(series(
-        [](int look) { return made_up::job({look % 2 == 0 ? "main read" : "main write", "main stall"}); }));
+    const auto verdict = judge(series([](int look) {
+        auto snapshot = made_up::job({look % 2 == 0 ? "main read" : "main write", "main stall"});
+        snapshot.ranks[0].comm = std::make_shared<const Comm>(Comm{.traffic = look});
+        return snapshot;
+    }));
     EXPECT_THAT(verdict.summary, HasSubstr("without waiting for rank 1, which showed no progress"));
 }
 
