@@ -1,5 +1,5 @@
 // Stands in for squeue and srun, by the name under which it is run, and for the agents on all hosts of a job
-// that it makes up. See docs/scale.md.
+// that it makes up. See docs/reference/scale.md.
 
 #include <unistd.h>
 

@@ -13,7 +13,7 @@ template <typename Item>
 void prefetch(const Item* items, std::size_t count = 1) {
     constexpr std::size_t line = 64;
     constexpr std::size_t most_bytes = 8192;
-    const auto* bytes = static_cast<const char*>(static_cast<const void*>(items));
+    const auto* bytes = reinterpret_cast<const char*>(items);
     for (std::size_t at = 0; items != nullptr && at < count * sizeof(Item) && at < most_bytes; at += line)
         __builtin_prefetch(bytes + at);
     asm volatile("");  // Or GCC finds that the function does nothing, and drops its calls.
