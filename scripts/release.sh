@@ -33,7 +33,7 @@ configure_release() {
     conda_client >/dev/null ||
         die "a package is built with conda-forge's compiler. Put micromamba, mamba or conda on PATH: none needs root."
     platform=$(conda_platform "$arch")
-    packages="gxx_impl_$platform=14.3 sysroot_$platform=2.28 cli11=2 fmt=12 rapidjson"
+    packages="gxx_impl_$platform=14.3 sysroot_$platform=2.28 fmt=12 rapidjson zstd"
     provide release
     if [[ $arch == "$(uname -m)" ]]; then
         packages+=" zlib zstd-static"
@@ -51,7 +51,7 @@ configure_release() {
     unset CXXFLAGS LDFLAGS CPATH CPLUS_INCLUDE_PATH LIBRARY_PATH LD_RUN_PATH CMAKE_PREFIX_PATH
     CI='' CXX=$environment/bin/$arch-conda-linux-gnu-g++ configure --toolchain "$CHECKOUT/cmake/release_toolchain.cmake" \
         -DRANKTOP_ARCH="$arch" -DRANKTOP_ENVIRONMENT="$environment" -DRANKTOP_ARCH_LIBRARIES="$libraries" \
-        -DRANKTOP_REQUIRE_LICENSES=ON
+        -DRANKTOP_REQUIRE_LICENSES=ON -DRANKTOP_ZSTD_PROGRAM="$environment/bin/zstd"
 }
 
 # package ARCH: writes a tarball and a wheel into dist/.

@@ -72,9 +72,16 @@ target_link_libraries(ranktop-agent PRIVATE ranktop_node_agent ranktop_standalon
 target_link_options(ranktop-agent PRIVATE $<$<CONFIG:Release>:-s>)
 set(agent_file ${CMAKE_CURRENT_BINARY_DIR}/ranktop-agent)
 set_target_properties(ranktop-agent PROPERTIES SKIP_BUILD_RPATH ON)
+set(RANKTOP_ZSTD_PROGRAM "" CACHE FILEPATH "Compresses the agent inside the program, which is then 2 MB smaller")
+if(RANKTOP_ZSTD_PROGRAM)
+    add_custom_command(OUTPUT ${agent_file}.zst DEPENDS ranktop-agent VERBATIM
+                       COMMAND ${RANKTOP_ZSTD_PROGRAM} -19 --quiet --force ${agent_file})
+    string(APPEND agent_file .zst)
+endif()
 
 add_library(ranktop-shim MODULE node/shim/main.cpp)
 target_compile_options(ranktop-shim PRIVATE -fno-exceptions -fno-stack-protector)
+target_link_libraries(ranktop-shim PRIVATE ranktop_standalone)
 target_link_options(ranktop-shim PRIVATE -nostdlib -s)
 set_target_properties(ranktop-shim PROPERTIES PREFIX "" SKIP_BUILD_RPATH ON)
 set(shim_file ${CMAKE_CURRENT_BINARY_DIR}/ranktop-shim.so)

@@ -10,7 +10,7 @@ from pathlib import Path
 from shipping import archives, project
 
 _SOURCE_FILES = ("CMakeLists.txt", "LICENSE", "README.md", "dev", "pyproject.toml")
-_SOURCE_FOLDERS = ("cmake", "docs", "python", "scripts", "src", "tests")
+_SOURCE_FOLDERS = ("bench", "cmake", "docs", "python", "scripts", "src", "tests")
 
 
 def prepare_metadata_for_build_wheel(metadata_directory: str, config_settings: object = None) -> str:

@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include "base/fd.hpp"
+#include "fleet/packed_agent.hpp"
 
 namespace ranktop::fleet {
 namespace {
@@ -76,7 +77,8 @@ Result<AgentFile> read_agent_file(const std::string& path, const AgentFile& own)
     auto content = read_file(path, max_program_size);
     if (!content) return fail(content.error().cause, remedy);
 
-    const auto owner = std::make_shared<const std::string>(std::move(*content));
+    auto unpacked = unpack_agent(*content);
+    const auto owner = std::make_shared<const std::string>(std::move(unpacked ? *unpacked : *content));
     const auto stamp = AgentFile{.bytes = *owner}.stamp();
     AgentFile agent{.owner = owner};
     if (!stamp.empty() && header_of(*owner))
@@ -88,7 +90,7 @@ Result<AgentFile> read_agent_file(const std::string& path, const AgentFile& own)
     }
     if (agent.machine().empty())
         return fail(fmt::format("'{}' is for a processor that ranktop does not support", path), remedy);
-    if (agent.bytes.data() != owner->data()) agent.program = program;
+    if (unpacked || agent.bytes.data() != owner->data()) agent.program = program;
     return agent;
 }
 

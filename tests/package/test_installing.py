@@ -13,7 +13,8 @@ from pathlib import Path
 import pytest
 
 from shipping import backend, project
-from support import packages, tools
+from support import faults, packages, tools
+from support.jobs import found, start_mpi
 from support.needs import require, require_program
 from support.packages import ARCH, BUILD_SECONDS, assert_has_documents, assert_runs_the_demo
 
@@ -64,6 +65,17 @@ def test_the_wheel(here, python):
         venv / "bin/python", "-m", "pip", "uninstall", "--yes", "ranktop", timeout=BUILD_SECONDS
     ).checked()
     assert [path for path in venv.rglob("*ranktop*") if path.is_file()] == []
+
+
+def test_the_packed_agent_can_be_named(lab):
+    login, program = lab.on("login"), lab.home() / "ranktop-0/bin/ranktop"
+    (lab.home() / "ranktop.tar.gz").write_bytes(packages.tarball().read_bytes())
+    login.output("sh", "-c", "mkdir ranktop-0 && tar xzf ranktop.tar.gz -C ranktop-0 --strip-components=1")
+    job = start_mpi(login, "mpich", 2, "-hosts", "node01,node02")
+    # One host can only run the file itself, and the other can only be sent what is in it.
+    faults.cover(lab, "node01", "/usr/bin/mktemp")
+    faults.cover(lab, "node02", program)
+    assert found(login.json("once", "--agent", program)) == job
 
 
 def test_an_older_python_is_told_what_the_wheel_needs(here):

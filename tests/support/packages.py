@@ -91,7 +91,7 @@ def rhel_8(host: Host, program: Path) -> list[Word]:
     (root / "usr/lib64").symlink_to("../lib64")
     mounts = {
         "lib64": sysroot(ARCH) / "lib64",
-        "usr/lib/locale": sysroot(ARCH) / "lib64/locale",
+        "usr/lib/locale": sysroot(ARCH) / "usr/lib64/locale",
         "python": python,
     }
     script = "".join(f"mount --bind -o ro '{source}' root/{target} && " for target, source in mounts.items())

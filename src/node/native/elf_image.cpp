@@ -13,7 +13,6 @@ constexpr std::size_t max_section_names = std::size_t{64} << 10;
 constexpr std::size_t max_dynamic_size = std::size_t{64} << 10;
 constexpr std::size_t max_notes_size = 4096;
 constexpr std::uint32_t max_exports = 1 << 22;
-constexpr std::uint64_t max_entry_code_size = 48;
 
 template <typename Header>
 std::vector<Header> read_headers(const Bytes& bytes, std::uint64_t offset, std::size_t count) {
@@ -82,6 +81,7 @@ std::optional<Address> ElfImage::address_of_code(std::uint64_t file_offset) cons
 }
 
 std::optional<Address> ElfImage::entry_point_near(Address address) const {
+    const std::uint64_t max_entry_code_size = header_.e_machine == EM_AARCH64 ? 56 : 48;
     if (header_.e_entry == 0 || address - header_.e_entry >= max_entry_code_size) return std::nullopt;
     return header_.e_entry;
 }
