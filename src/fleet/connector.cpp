@@ -48,6 +48,13 @@ Duration stall_time(Duration timeout) {
     return std::min<Duration>(timeout / 5, 5s);
 }
 
+/// Only ssh's last words are lost by this. Other programs might not live with a closed pipe.
+void close_errors_of_settled(const auto& links) {
+    for (const auto& link : links) {
+        if (link->route() == Route::ssh && !is_logging_in(link)) link->child().close_errors();
+    }
+}
+
 }  // namespace
 
 Connector::Connector(EventLoop& loop, const FleetOptions& options, Link::Handlers handlers)
@@ -172,10 +179,7 @@ void Connector::start_logins() {
     auto logins = std::ranges::count_if(links_, is_logging_in);
     auto spare = spare_descriptors();
     if (spare < files_of_new_link * options_.fanout) {
-        // Only ssh's last words are lost by this. Other programs might not live with a closed pipe.
-        for (const auto& link : links_) {
-            if (link->route() == Route::ssh && !is_logging_in(link)) link->child().close_errors();
-        }
+        close_errors_of_settled(links_);
         spare = spare_descriptors();
     }
     while (logins < options_.fanout && (spare >= files_of_new_link || logins == 0)) {

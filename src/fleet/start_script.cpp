@@ -24,7 +24,7 @@ namespace {
 // standard input can be read only once. It is taken in pieces, each with the notice `got`, so that a transfer
 // to many hosts at once does not look like silence.
 constexpr std::string_view script_template = R"sh({{
-path=$PATH:/usr/bin:/bin; PATH=/usr/bin:/bin:$PATH; umask 077; export {marker}=1
+path=$PATH; PATH=/usr/bin:/bin:$PATH; umask 077; export {marker}=1
 say() {{ printf '\n{mark}!%s\n' "$*"; }}
 look() {{
   say look; wanted=$1; shift; me=

@@ -79,6 +79,8 @@ def test_groups_keys_and_views(here, ranks, command):
     terminal.press("c", "0,3", "Enter")
     terminal.wait_for(re.compile("rank 0 .* rank 3 "))
     terminal.press("?")
+    terminal.wait_for("open or close this page")
+    terminal.press("PageDown")
     terminal.wait_for("suspended asyncio tasks")
     terminal.press("Escape")
     terminal.wait_for("rank 3")

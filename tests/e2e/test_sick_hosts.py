@@ -1,6 +1,7 @@
 """A fault of a host, its link or Slurm is a labelled hole, raises no alarm, and heals by itself."""
 
 import json
+import re
 import shlex
 import time
 from functools import partial
@@ -56,7 +57,7 @@ def test_every_command_shows_the_hole_and_heals(lab, route, fault):
 
     assert set(faults.agents(lab, "node01")) == steady
     assert (commands.watch.running, commands.watch.stdout) == (True, "")
-    assert "cannot reach node0" in commands.monitor.stderr
+    assert re.search(r"cannot reach node\[?0", commands.monitor.stderr)
     assert interrupt(commands.profile) == 0
     assert all(rank["samples"] > 0 for rank in json.loads(commands.profile.stdout)["ranks"])
     assert "out of reach for part of the time" in commands.profile.stderr

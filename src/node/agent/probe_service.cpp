@@ -21,12 +21,8 @@ const auto first_open_file_limit = [] {
 
 /// Without what starting the agent has added.
 Environment environment_of_login() {
-    constexpr std::string_view added_by_script = ":/usr/bin:/bin";
     auto environment = Environment::of_this_process();
     environment.remove_prefixed(std::string(own_process_variable) + "=");
-    const auto path = environment.text("PATH");
-    if (std::string_view(program_invocation_name).starts_with("/proc/") && path.ends_with(added_by_script))
-        environment.set("PATH", path.substr(0, path.size() - added_by_script.size()));
     return environment;
 }
 

@@ -6,7 +6,6 @@
 
 #include <fmt/core.h>
 
-#include "model/brief_lists.hpp"
 #include "model/packed_ranks.hpp"
 #include "view/text/phrases.hpp"
 #include "view/text/stacks/group_rows.hpp"
@@ -33,12 +32,14 @@ void print_header(std::string& text, const Snapshot& snapshot, std::span<const G
     for (const auto& problem : snapshot.problems) print_wrapped(text, problem_line(problem, glyphs), style);
 }
 
+constexpr int width_of_many_ranks = 40;
+
 Line group_heading(const Group& group, bool is_large, const Glyphs& glyphs) {
     const bool several = group.members.size() > 1;
     auto title = mark_of(group, glyphs);
-    title.add(
-        (several ? "ranks " : "rank ") + (is_large ? brief_ranks(group.ranks) : group.ranks.to_string()),
-        {ink_of(group), true});
+    title.add((several ? "ranks " : "rank ") +
+                  (is_large ? rank_label(group.ranks, width_of_many_ranks, glyphs) : group.ranks.to_string()),
+              {ink_of(group), true});
     const Line count(several ? amount(group.members.size(), "rank") : "");
     return join_lines(std::array{title, count, group_facts(group, glyphs)}, glyphs);
 }
