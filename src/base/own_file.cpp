@@ -47,7 +47,7 @@ Result<Destination> find_destination(std::string path) {
         RANKTOP_TRY(check_owner(path, status));
         if (!S_ISLNK(status.st_mode)) return Destination{path};
         RANKTOP_LET(text, read_link("", entry->get()));
-        path = text.starts_with('/') ? text : folder_of(path) + text;
+        path = text.starts_with('/') ? text : folder_of(path).append(text);
     }
     return fail_errno(path, ELOOP);
 }

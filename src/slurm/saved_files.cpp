@@ -50,8 +50,8 @@ std::optional<std::size_t> start_of_json(std::string_view head) {
 
 Result<> read_through(RecordReader& reader, std::string chunk, int descriptor) {
     for (std::uint64_t total = 0; !chunk.empty();) {
-        if ((total += chunk.size()) > max_file_bytes)
-            return fail("it is larger than 8 GB", "check that it is Slurm's output");
+        total += chunk.size();
+        if (total > max_file_bytes) return fail("it is larger than 8 GB", "check that it is Slurm's output");
         RANKTOP_TRY(reader.feed(chunk));
         chunk.clear();
         if (descriptor >= 0) RANKTOP_TRY(read_chunk(descriptor, chunk));

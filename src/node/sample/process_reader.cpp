@@ -54,7 +54,7 @@ Process ProcessReader::read_running_threads(bool may_stop, Deadline deadline) {
 }
 
 Result<> ProcessReader::list_threads(const Extras& extras) {
-    if (auto error = read_status().error) return std::unexpected(std::move(*error));
+    if (const auto error = read_status().error) return std::unexpected(*error);
     RANKTOP_TRY(list_python_threads(extras));
     stacks_->list_other_threads(extras);
     return {};
