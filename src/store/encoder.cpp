@@ -120,10 +120,7 @@ private:
             if (before.size() != after.size()) return set(field, after);
             for (std::size_t i = 0; i < after.size(); ++i) compare(field.child(i), before[i], after[i]);
         } else if constexpr (std::same_as<Value, VariableList>) {
-            if (before == after) return;
-            if (std::ranges::distance(before) != std::ranges::distance(after)) return set(field, after);
-            auto old = before.begin();
-            for (std::size_t i = 0; const auto& variable : after) compare(field.child(i++), *old++, variable);
+            compare_variables(field, before, after);
         } else if constexpr (Record<Value> && !std::same_as<Value, Variable>) {
             for_each_member(
                 [&](std::size_t index, const auto& old_member, const auto& new_member) {
@@ -135,6 +132,13 @@ private:
         } else if (before != after) {
             set(field, after);
         }
+    }
+
+    void compare_variables(Field& field, const VariableList& before, const VariableList& after) {
+        if (before == after) return;
+        if (std::ranges::distance(before) != std::ranges::distance(after)) return set(field, after);
+        auto old = before.begin();
+        for (std::size_t i = 0; const auto& variable : after) compare(field.child(i++), *old++, variable);
     }
 
     template <typename Value>

@@ -92,7 +92,7 @@ int openat(int directory, const char* path, int flags,
     auto* room = static_cast<volatile char*>(__builtin_alloca(size));
     room[0] = 1;
     leaf(nullptr);
-    sink = room[0];
+    sink = static_cast<unsigned char>(room[0]);
 }
 
 [[gnu::noipa]] void outer(int /*signal*/) {
@@ -119,7 +119,7 @@ int main(int count, char** words) {
     handle(SIGUSR1, outer);
     has_all_registers = which != "blocked";
     if (which == "variable") {
-        returned = words;
+        returned = static_cast<void*>(words);
         const auto* code = reinterpret_cast<const char*>(&returns_variable);
         const auto found = target::variable_returned_by({code, 36}, reinterpret_cast<target::Address>(code));
         fmt::print("found: {}\n", found == reinterpret_cast<target::Address>(&returned));

@@ -1,5 +1,5 @@
 // Preloaded, it moves the time of day by the seconds in /run/skew, which each host of the lab has for itself.
-#define _GNU_SOURCE
+#define _GNU_SOURCE  // NOLINT(bugprone-reserved-identifier): it asks for more than POSIX.
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/syscall.h>

@@ -67,7 +67,7 @@ Fact numbered_ranks(Fact entries, const std::vector<const Rank*>& ranks) {
         const auto found = by_pid.find(std::to_string(process.pid.value_or(0)));
         auto entry = found != by_pid.end() ? std::move(*found->second)
                                            : hole(Fact::record({{"rank", {}}, {"pid", process.pid}}),
-                                                  process.error.value_or(Error{"it has ended"}));
+                                                  process.error.unboxed().value_or(Error{"it has ended"}));
         entry.set("rank", rank->number);
         numbered.add(std::move(entry));
     }
@@ -118,8 +118,9 @@ std::vector<HostReport> reports_of_job(Session& session, const Snapshot& snapsho
                                              : HostReport{.host = name.empty() ? "unknown" : name};
         if (report.facts && report.answered() && !report.facts.has("ranks")) report.facts = {};
         if (!report.facts) {
-            report.facts = hole(Fact::record({{"hostname", Fact::text_or_null(name)}}),
-                                ranks.front()->process->error.value_or(Error{"its ranks have ended"}));
+            report.facts =
+                hole(Fact::record({{"hostname", Fact::text_or_null(name)}}),
+                     ranks.front()->process->error.unboxed().value_or(Error{"its ranks have ended"}));
         }
         if (report.answered()) report.facts.set("ranks", numbered_ranks(report.facts["ranks"], ranks));
         reports.push_back(std::move(report));

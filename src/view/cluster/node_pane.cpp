@@ -61,6 +61,10 @@ int NodePane::prepare(tui::Size size, std::span<const Job* const> selected, Time
     return static_cast<int>(lines_.size());
 }
 
+void NodePane::move(int distance) {
+    cursor_.at = std::clamp(cursor_.at + distance, 0, std::max(static_cast<int>(lines_.size()) - 1, 0));
+}
+
 void NodePane::scroll(int distance) {
     cursor_.top =
         std::clamp(cursor_.top + distance, 0, std::max(static_cast<int>(lines_.size()) - height_, 0));

@@ -24,7 +24,7 @@ public:
     /// The cursor stays with its node.
     void toggle_density();
 
-    void move(int distance) { cursor_.at += distance; }
+    void move(int distance);
     void scroll(int distance);
     /// The first node on the cursor's line. Null if there is none.
     [[nodiscard]] const NodeUse* selected() const;

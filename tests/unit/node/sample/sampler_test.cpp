@@ -35,7 +35,7 @@ TEST_F(Sampling, AnUnchangedStackIsTheSameObject) {
     EXPECT_EQ(first.threads[0].stack.frames().data(), second.threads[0].stack.frames().data());
     EXPECT_EQ(first.pid, child.pid());
     EXPECT_GT(first.rss_bytes, 1'000'000U);
-    EXPECT_TRUE(first.command.ends_with(" rest"));
+    EXPECT_TRUE(first.command.view().ends_with(" rest"));
 }
 
 TEST_F(Sampling, CodeAtAReusedAddressHasItsOwnName) {

@@ -17,11 +17,9 @@ struct Subject {
     target::ProcessMemory memory{directory};
     python::FrameTable frames;
     native::ModuleFiles modules;
-    SampledProcess process{directory,
-                           memory,
-                           frames,
-                           {directory, modules},
-                           python::RuntimeFinder().find(directory, memory).value()};
+    SampledProcess process{directory,   memory,
+                           frames,      {directory, modules},
+                           Files::read, python::RuntimeFinder().find(directory, memory).value()};
     ThreadReader reader{process, procfs::Task::open(directory, child.pid())};
 
     Subject(const std::string& script, const std::string& argument) : child(run_target(script, argument)) {}
