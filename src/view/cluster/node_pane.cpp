@@ -62,7 +62,9 @@ int NodePane::prepare(tui::Size size, std::span<const Job* const> selected, Time
 }
 
 void NodePane::move(int distance) {
-    cursor_.at = std::clamp(cursor_.at + distance, 0, std::max(static_cast<int>(lines_.size()) - 1, 0));
+    // The lines may not be laid out yet. The next draw brings the cursor back among them.
+    constexpr int beyond_all_lines = 1 << 29;
+    cursor_.at = std::clamp(cursor_.at + distance, 0, beyond_all_lines);
 }
 
 void NodePane::scroll(int distance) {

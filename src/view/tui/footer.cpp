@@ -38,7 +38,10 @@ std::vector<const Binding*> hints_that_fit(Mode mode, int room) {
         return room < 0;
     });
     hints.erase(too_wide, hints.end());
-    std::ranges::sort(hints);
+    // Help and quit end the line on every screen.
+    std::ranges::sort(hints, {}, [](const Binding* binding) {
+        return std::pair(binding->action == Action::help || binding->action == Action::quit, binding);
+    });
     return hints;
 }
 

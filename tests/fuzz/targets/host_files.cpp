@@ -70,8 +70,8 @@ Seeds environments() {
     Seeds seeds{"LSB_MCPU_HOSTS=a 4 b 4\n", "LSB_HOSTS=a a b\n"};
     for (const auto& launcher : launch::launchers()) {
         seeds.push_back(fmt::format(
-            "{}=1\n{}=1\n{}=4\n{}=1\n{}=2\nMASTER_ADDR=n1\nMASTER_PORT=29500\nSLURM_JOB_ID=7\n",
-            launcher.marker, launcher.rank[0], launcher.size[0], launcher.local_rank, launcher.local_size));
+            "{}=0\n{}=4\n{}=0\n{}=2\n{}=1\nMASTER_ADDR=n1\nMASTER_PORT=29500\nSLURM_JOB_ID=7\n",
+            launcher.rank[0], launcher.size[0], launcher.local_rank, launcher.local_size, launcher.marker));
     }
     return seeds;
 }
