@@ -88,7 +88,12 @@ def stop_slurm(lab: Lab) -> Repair:
         wait_until(answers, "Slurm's controller to answer")
 
     controller = [e for e in lab.processes("login", with_daemons=True) if e.name == "slurmctld"]
-    lab.as_root("login", 'kill "$(cat /run/slurmctld.pid)"')
+    # It can stall on its way out, and would then fail every later test in this lab.
+    lab.as_root(
+        "login",
+        "pid=$(cat /run/slurmctld.pid); kill $pid; "
+        "timeout 10 tail --pid=$pid -s 0.1 -f /dev/null || kill -KILL $pid || true",
+    )
     wait_until(lambda: not any(entry.alive() for entry in controller), "Slurm's controller to end")
     return _repair(lab, restart)
 

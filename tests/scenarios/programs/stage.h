@@ -6,7 +6,7 @@
 
 // Each rank calls this once, as it enters the state that the label describes.
 static inline void ready(void) {
-    puts("ready");
+    fputs("ready\n", stdout);
     fflush(stdout);
 }
 
