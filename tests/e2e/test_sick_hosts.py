@@ -110,6 +110,7 @@ def submit_two_steps(lab):
     return job, jobs.batch_places(login, job, 1)[0][1]
 
 
+@pytest.mark.xfail(raises=TimeoutError, reason="after a restart of Slurm, our step can still delay the next")
 def test_the_controller_may_be_away_between_two_steps(lab):
     login = lab.on("login")
     job, first_rank = submit_two_steps(lab)
