@@ -69,7 +69,6 @@ public:
     // NOLINTEND(*-explicit-constructor,*-explicit-conversions)
 
     [[nodiscard]] bool has_value() const { return static_cast<bool>(*this); }
-    [[nodiscard]] Value value_or(Value otherwise) const { return *this ? **this : otherwise; }
     [[nodiscard]] std::optional<Value> unboxed() const {
         return *this ? std::optional(**this) : std::nullopt;
     }

@@ -7,19 +7,17 @@
 
 #include <fmt/core.h>
 
+#include "base/text.hpp"
+
 namespace ranktop {
 namespace {
 
 constexpr int max_links = 40;
 
-std::string folder_of(const std::string& path) {
-    return path.substr(0, path.rfind('/') + 1);
-}
-
 Result<> check_owner(const std::string& path, const struct stat& status) {
     // A terminal stays its first user's after su, and in a user namespace root's files in /dev are nobody's.
     if (status.st_uid == ::geteuid() || status.st_uid == 0 || S_ISCHR(status.st_mode) ||
-        S_ISDIR(status.st_mode) || folder_of(path) == "/dev/")
+        S_ISDIR(status.st_mode) || folder_of(path) == "/dev")
         return {};
     return std::unexpected(
         Error{fmt::format("{} belongs to another user (uid {}), and is left as it is", path, status.st_uid),
@@ -47,7 +45,7 @@ Result<Destination> find_destination(std::string path) {
         RANKTOP_TRY(check_owner(path, status));
         if (!S_ISLNK(status.st_mode)) return Destination{path};
         RANKTOP_LET(text, read_link("", entry->get()));
-        path = text.starts_with('/') ? text : folder_of(path).append(text);
+        path = path_beside(path, text);
     }
     return fail_errno(path, ELOOP);
 }

@@ -33,6 +33,14 @@ std::string_view base_name(std::string_view path) {
     return path.substr(path.rfind('/') + 1);
 }
 
+std::string folder_of(std::string_view path) {
+    return std::string(path.substr(0, path.contains('/') ? path.rfind('/') : 0));
+}
+
+std::string path_beside(std::string_view path, std::string_view name) {
+    return std::string(path.substr(0, name.starts_with('/') ? 0 : path.rfind('/') + 1)).append(name);
+}
+
 std::string lower_case(std::string_view text) {
     std::string lower(text);
     for (char& c : lower) {

@@ -21,6 +21,12 @@ std::vector<std::string_view> split_words(std::string_view text, std::string_vie
 /// What follows the last slash.
 std::string_view base_name(std::string_view path);
 
+/// What precedes the last slash. Empty if there is none.
+std::string folder_of(std::string_view path);
+
+/// What `name` means in the folder that holds `path`. An absolute one means itself.
+std::string path_beside(std::string_view path, std::string_view name);
+
 /// For ASCII letters.
 std::string lower_case(std::string_view text);
 

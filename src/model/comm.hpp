@@ -13,9 +13,8 @@ namespace ranktop {
 /// An entry of PyTorch's flight recorder.
 struct Collective {
     std::uint64_t number = 0;  ///< The same on all ranks of its group for the same collective.
-    std::string operation;     ///< Without the back end: `all_reduce`, `barrier`, `send`.
+    std::string operation;     ///< Without the back end: `all_reduce`, `barrier`.
     std::string sizes;         ///< Of its inputs and their type, to compare and to show: `float32[4, 8]`.
-    std::optional<int> peer;   ///< Of a send or a receive.
     std::optional<int> root;   ///< Known only while it is open, and only for gloo.
 
     bool operator==(const Collective&) const = default;

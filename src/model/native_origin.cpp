@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "base/word_patterns.hpp"
+#include "base/text.hpp"
 
 namespace ranktop {
 namespace {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "base/word_patterns.hpp"
 
 namespace ranktop {
 namespace {
@@ -22,21 +23,6 @@ constexpr std::string_view key_libraries =
     "libnccl* librccl* libcuda libcudart* libcudnn libcublas libnvshmem* libamdhip64 libccl libmpi libmpich* "
     "libmpi_cray libmpi_gnu* libucp libfabric libibverbs libtorch libpython* libc libstdc++";
 
-bool fits(std::string_view name, std::string_view pattern) {
-    const auto star = pattern.find('*');
-    if (star == std::string_view::npos) return name == pattern;
-    if (!name.starts_with(pattern.substr(0, star))) return false;
-    name.remove_prefix(star);
-    pattern.remove_prefix(star + 1);
-    for (auto next = pattern.find('*'); next != std::string_view::npos; next = pattern.find('*')) {
-        const auto found = name.find(pattern.substr(0, next));
-        if (found == std::string_view::npos) return false;
-        name.remove_prefix(found + next);
-        pattern.remove_prefix(next + 1);
-    }
-    return name.ends_with(pattern);
-}
-
 void keep(Fact& facts, std::string_view member, bool (*wanted)(std::string_view), std::string_view new_name) {
     if (!facts.has(member)) return;
     Fact& kept = facts.at(member);
@@ -45,15 +31,6 @@ void keep(Fact& facts, std::string_view member, bool (*wanted)(std::string_view)
 }
 
 }  // namespace
-
-bool fits_pattern(std::string_view name, std::string_view patterns) {
-    while (!patterns.empty()) {
-        const auto pattern = patterns.substr(0, patterns.find(' '));
-        if (fits(name, pattern)) return true;
-        patterns.remove_prefix(std::min(pattern.size() + 1, patterns.size()));
-    }
-    return false;
-}
 
 std::string normal_package_name(std::string_view name) {
     return lower_case(join(split_words(name, "-_. "), "-"));

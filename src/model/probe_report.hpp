@@ -53,9 +53,6 @@ struct Drift {
     std::vector<Error> problems;          ///< Hosts, ranks and probes that gave no answer.
 };
 
-/// Whether a name fits one of some patterns, in which `*` stands for any text. Spaces separate them.
-bool fits_pattern(std::string_view name, std::string_view patterns);
-
 /// Lower case, with a dash for each run of dashes, dots and underscores, as installers compare names.
 std::string normal_package_name(std::string_view name);
 

@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "model/probe_report.hpp"
+#include "base/word_patterns.hpp"
 
 namespace ranktop {
 namespace {

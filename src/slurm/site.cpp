@@ -28,8 +28,7 @@ void read_settings(const std::string& path, Settings& settings, int depth = 0) {
         const auto key = lower_case(words[0]);
         settings.emplace(key, words[1]);
         if (key != "include" || depth == 2) continue;
-        const auto folder = words[1].starts_with('/') ? "" : path.substr(0, path.rfind('/') + 1);
-        read_settings(folder + std::string(words[1]), settings, depth + 1);
+        read_settings(path_beside(path, words[1]), settings, depth + 1);
     }
 }
 

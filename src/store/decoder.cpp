@@ -47,7 +47,7 @@ bool are_ranks(const std::vector<RankSet::Range>& ranges) {
 
 /// Analysis counts with these numbers, and makes room by them.
 bool names_only_ranks(const StoredRank& rank) {
-    const auto in_collective = [](const Collective& one) { return is_rank(one.peer) && is_rank(one.root); };
+    const auto in_collective = [](const Collective& one) { return is_rank(one.root); };
     const auto in_group = [&](const ProcessGroup& group) {
         return are_ranks(group.members) && std::ranges::all_of(group.open, in_collective) &&
                (!group.last || in_collective(*group.last));

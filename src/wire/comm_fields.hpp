@@ -5,7 +5,7 @@
 
 namespace ranktop::wire {
 
-RANKTOP_FIELDS(Collective, number, operation, sizes, peer, root)
+RANKTOP_FIELDS(Collective, number, operation, sizes, root)
 RANKTOP_FIELDS(ProcessGroup, name, description, members, started, finished, open, last, backend)
 RANKTOP_FIELDS(PendingMessage, is_send, peer, any_source, tag, collective, communicator, members, bytes,
                awaited)

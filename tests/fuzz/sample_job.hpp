@@ -27,7 +27,7 @@ inline Process sample_process(int rank, int step, Trouble trouble) {
 
 inline Comm sample_comm(int rank, Trouble trouble) {
     const PendingMessage message{false, (rank + 1) % 3, false, 5, "", "MPI_COMM_WORLD", {{0, 2}}, 64, true};
-    const Collective collective{41, rank == 2 ? "broadcast" : "all_reduce", "float32[4]", 1, 0};
+    const Collective collective{41, rank == 2 ? "broadcast" : "all_reduce", "float32[4]", 0};
     Comm comm{.traffic = 9};
     if (trouble == Trouble::message) comm.pending = comm.unmatched = {message};
     if (trouble == Trouble::collective)

@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "analysis/drift/wording.hpp"
+#include "base/word_patterns.hpp"
 
 namespace ranktop::drift {
 namespace {

@@ -10,6 +10,7 @@
 #include "analysis/drift/faults.hpp"
 #include "analysis/drift/wording.hpp"
 #include "base/text.hpp"
+#include "base/word_patterns.hpp"
 
 namespace ranktop::drift {
 namespace {

@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "model/host_list.hpp"
+#include "base/word_patterns.hpp"
 
 namespace ranktop::drift {
 namespace {

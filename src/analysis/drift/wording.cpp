@@ -9,6 +9,7 @@
 
 #include "base/text.hpp"
 #include "model/brief_lists.hpp"
+#include "base/word_patterns.hpp"
 
 namespace ranktop::drift {
 namespace {

@@ -2,6 +2,7 @@
 
 #include "analysis/hang/source_text.hpp"
 #include "base/word_patterns.hpp"
+#include "base/text.hpp"
 
 namespace ranktop::hang {
 namespace {

@@ -9,6 +9,7 @@
 #include "analysis/rank_sets.hpp"
 #include "base/breath.hpp"
 #include "base/word_patterns.hpp"
+#include "base/text.hpp"
 
 namespace ranktop::hang {
 namespace {

@@ -7,6 +7,7 @@
 #include "analysis/library_frames.hpp"
 #include "base/word_patterns.hpp"
 #include "model/native_origin.hpp"
+#include "base/text.hpp"
 
 namespace ranktop {
 namespace {

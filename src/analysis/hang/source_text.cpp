@@ -3,6 +3,7 @@
 #include <cctype>
 
 #include "base/word_patterns.hpp"
+#include "base/text.hpp"
 
 namespace ranktop::hang {
 namespace {

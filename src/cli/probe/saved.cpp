@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "base/typed_file.hpp"
 #include "model/probe_secrets.hpp"
+#include "base/word_patterns.hpp"
 
 namespace ranktop::cli {
 namespace {

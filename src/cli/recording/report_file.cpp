@@ -9,6 +9,7 @@
 #include "base/own_file.hpp"
 #include "model/packed_ranks.hpp"
 #include "view/html/page.hpp"
+#include "base/text.hpp"
 
 namespace ranktop::cli {
 namespace {
@@ -41,9 +42,7 @@ Result<> check_report_path(const std::string& path) {
     if (::stat(path.c_str(), &status) == 0 && (!S_ISREG(status.st_mode) || !is_page_or_empty(path)))
         return fail(path + " exists and is not a report by ranktop, so it is left as it is",
                     "choose another name, or remove it");
-    const auto slash = path.rfind('/');
-    const auto folder = slash == std::string::npos ? "." : path.substr(0, slash + 1);
-    if (::access(folder.c_str(), W_OK | X_OK) != 0) return fail_errno("cannot write " + path);
+    if (::access(path_beside(path, ".").c_str(), W_OK | X_OK) != 0) return fail_errno("cannot write " + path);
     return {};
 }
 

@@ -44,10 +44,6 @@ Paths file_names(MpiFamily family) {
             "libmpi_gnu.so.12", "libmpi_intel.so.12", "libmpi_nvidia.so.12"};
 }
 
-std::string parent_of(const std::string& path) {
-    return path.substr(0, path.rfind('/'));
-}
-
 void add_folders_of(const std::string& prefix, Paths& folders) {
     // For a launcher in /tmp/mine, the guess is /tmp/lib, which anybody could make.
     struct stat status{};
@@ -67,7 +63,7 @@ Paths folders_for(const Environment& variables, const Position& position) {
     if (name == "openmpi" && variables.has("OMPI_LIBDIR_LOC"))
         folders.push_back(variables.text("OMPI_LIBDIR_LOC") + '/');
     if (name == "openmpi" || name == "hydra" || name == "mvapich")
-        add_folders_of(parent_of(parent_of(read_ancestry().executable)), folders);
+        add_folders_of(folder_of(folder_of(read_ancestry().executable)), folders);
     const auto module_folders =
         variables.text("LD_LIBRARY_PATH") + ':' + variables.text("CRAY_LD_LIBRARY_PATH");
     for (const auto folder : split_words(module_folders, ":")) {
@@ -78,7 +74,7 @@ Paths folders_for(const Environment& variables, const Position& position) {
     for (const auto folder : split_words(variables.get("PATH").value_or(""), ":")) {
         if (!folder.starts_with('/')) continue;
         if (const auto launcher = real_path_of_file(std::string(folder) + "/mpiexec"); !launcher.empty()) {
-            add_folders_of(parent_of(parent_of(launcher)), folders);
+            add_folders_of(folder_of(folder_of(launcher)), folders);
             break;
         }
     }

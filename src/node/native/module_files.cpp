@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include "base/text.hpp"
+
 namespace ranktop::native {
 namespace {
 
@@ -76,7 +78,7 @@ std::optional<ElfImage> find_debug_file(const procfs::ProcessDir& process, const
         links = {"root" + by_id + ".debug", by_id + ".debug"};
     }
     if (!name.empty() && !name.contains('/')) {
-        const auto folder = path.substr(0, path.rfind('/'));
+        const auto folder = folder_of(path);
         links.push_back(fmt::format("root{}/{}", folder, name));
         links.push_back(fmt::format("root{}/.debug/{}", folder, name));
         links.push_back(fmt::format("root/usr/lib/debug{}/{}", folder, name));

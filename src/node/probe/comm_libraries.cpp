@@ -10,6 +10,7 @@
 #include "model/probe_report.hpp"
 #include "node/probe/embedded_text.hpp"
 #include "node/probe/probes.hpp"
+#include "base/word_patterns.hpp"
 
 namespace ranktop::probe {
 namespace {

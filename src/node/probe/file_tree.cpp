@@ -99,11 +99,6 @@ std::vector<std::string> FileTree::list(const std::string& path) const {
     return try_list(path).value_or(std::vector<std::string>{});
 }
 
-std::string folder_of(std::string_view path) {
-    const auto slash = path.rfind('/');
-    return std::string(path.substr(0, slash == std::string_view::npos ? 0 : slash));
-}
-
 std::string path_from(const std::string& folder, std::string_view path) {
     return path.starts_with('/') ? std::string(path) : std::string(folder).append("/").append(path);
 }

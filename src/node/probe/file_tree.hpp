@@ -40,9 +40,6 @@ private:
     std::string root_;
 };
 
-/// What precedes the last slash.
-std::string folder_of(std::string_view path);
-
 /// `path` itself if it is absolute.
 std::string path_from(const std::string& folder, std::string_view path);
 

@@ -8,6 +8,7 @@
 #include "base/typed_file.hpp"
 #include "model/probe_report.hpp"
 #include "node/probe/embedded_text.hpp"
+#include "base/word_patterns.hpp"
 
 namespace ranktop::probe {
 namespace {

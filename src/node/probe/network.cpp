@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "model/probe_report.hpp"
 #include "node/probe/probes.hpp"
+#include "base/word_patterns.hpp"
 
 namespace ranktop::probe {
 namespace {

@@ -5,6 +5,7 @@
 #include "base/json_reader.hpp"
 #include "base/text.hpp"
 #include "model/probe_report.hpp"
+#include "base/word_patterns.hpp"
 
 namespace ranktop::probe {
 namespace {

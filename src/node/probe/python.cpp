@@ -11,6 +11,7 @@
 #include "node/probe/embedded_text.hpp"
 #include "node/probe/packages.hpp"
 #include "node/probe/probes.hpp"
+#include "base/word_patterns.hpp"
 
 namespace ranktop::probe {
 namespace {

@@ -13,6 +13,7 @@
 #include "model/sighting.hpp"
 #include "node/procfs/maps.hpp"
 #include "node/target/present_environment.hpp"
+#include "base/word_patterns.hpp"
 
 namespace ranktop::probe {
 namespace {

@@ -16,7 +16,6 @@ void write(JsonWriter& json, const Collective& collective) {
     json.open_object().key("number").value(collective.number);
     json.key("operation").string_or_null(collective.operation);
     json.key("sizes").string_or_null(collective.sizes);
-    json.key("peer").value(collective.peer);
     json.key("root").value(collective.root).close_object();
 }
 

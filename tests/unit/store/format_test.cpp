@@ -54,7 +54,7 @@ Snapshot job_with_everything(int step) {
                                       3,
                                       {{"GPU-1", 50, 64}},
                                       {{100, 5 * count, 1, 2, 3, 4, 5, 6, {{100, 4000 * count, count}}}}});
-    const Collective collective{41 + count, "all_reduce", "float32[4]", 1, 0};
+    const Collective collective{41 + count, "all_reduce", "float32[4]", 0};
     const PendingMessage message{true, 1, true, 5, "allreduce", "MPI_COMM_WORLD", {{0, 2}}, 64, true};
     rank.comm = std::make_shared<Comm>(
         Comm{{{"0", "default_pg", {{0, 2}}, 41 + count, 40, {collective}, collective, "gloo"}},
