@@ -109,7 +109,10 @@ public:
             for (const auto& key : jobs_[index].keys())
                 others.insert(jobs_by_key_[key].begin(), jobs_by_key_[key].end());
             others.erase(index);
-            for (const auto other : others) jobs_[index].of_other_runs.merge(jobs_[other].processes());
+            for (const auto other : others) {
+                const auto processes = jobs_[other].processes();
+                jobs_[index].of_other_runs.insert(processes.begin(), processes.end());
+            }
         }
         return std::move(jobs_);
     }
@@ -144,14 +147,14 @@ bool FoundJob::has_room_for(const Sighting& sighting) const {
     return std::ranges::none_of(sighting.ranks, [&](RankPid found) { return ranks.contains(found.rank); });
 }
 
-std::set<HostPid> FoundJob::processes() const {
-    std::set<HostPid> found;
+std::vector<HostPid> FoundJob::processes() const {
+    std::vector<HostPid> found;
+    found.reserve(ranks.size());
     for (const auto& [host, sighting] : parts) {
-        for (const auto rank : sighting.ranks) {
-            breathe();
-            found.emplace(host, rank.pid);
-        }
+        breathe();
+        for (const auto rank : sighting.ranks) found.emplace_back(host, rank.pid);
     }
+    std::ranges::sort(found);
     return found;
 }
 

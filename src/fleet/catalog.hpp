@@ -28,7 +28,8 @@ struct FoundJob {
     /// False if the job has one of its ranks already: that is another run.
     [[nodiscard]] bool has_room_for(const Sighting& sighting) const;
     void add(const Host& host, const Sighting& sighting);
-    [[nodiscard]] std::set<HostPid> processes() const;
+    /// In ascending order.
+    [[nodiscard]] std::vector<HostPid> processes() const;
 
     /// The part with the lowest rank, or failing that a launcher's.
     [[nodiscard]] const Sighting& lead() const;

@@ -156,16 +156,18 @@ FoundJob JobWatch::gather() const {
         for (const auto& sighting : host.reply()->sightings) parts.push_back({&host, sighting});
     }
     agree_on_numbering(parts);
-    const auto has_one_of = [](const FoundJob::Part& part, const std::set<HostPid>& processes) {
+    const auto has_one_that = [](const FoundJob::Part& part, const auto& is_it) {
         return std::ranges::any_of(part.sighting.ranks,
-                                   [&](RankPid rank) { return processes.contains({part.host, rank.pid}); });
+                                   [&](RankPid rank) { return is_it({part.host, rank.pid}); });
     };
+    const auto is_known = [this](HostPid process) { return std::ranges::binary_search(processes_, process); };
+    const auto is_of_other_run = [this](HostPid process) { return of_other_runs_.contains(process); };
     // Ranks that we know go first, so that another run with the same keys cannot displace them.
     FoundJob job;
     for (const bool known : {true, false}) {
         for (const auto& part : parts) {
             breathe();
-            if (has_one_of(part, processes_) != known || (!known && has_one_of(part, of_other_runs_)))
+            if (has_one_that(part, is_known) != known || (!known && has_one_that(part, is_of_other_run)))
                 continue;
             if (job.has_room_for(part.sighting)) {
                 job.add(*part.host, part.sighting);

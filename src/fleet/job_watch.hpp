@@ -65,7 +65,7 @@ private:
     std::set<const Host*> rank_hosts_;   ///< Those that have ever shown a rank.
     std::set<const Host*> known_hosts_;  ///< Those that have ever shown anything of the job.
     bool whole_ = false;                 ///< Whether the last look found every rank.
-    std::set<HostPid> processes_;        ///< Its ranks at the last look.
+    std::vector<HostPid> processes_;     ///< Its ranks at the last look, in ascending order.
     std::set<HostPid> of_other_runs_;
     bool asked_for_layout_ = false;
     RollCall roll_call_;

@@ -116,7 +116,8 @@ public:
             return {number, wrapper->second->label(), only_wrapper_};
         }
         if (record.host.empty()) return {number, unplaced_host_, unplaced_ ? unplaced_ : not_found_};
-        if (const auto host = unreachable_.find(short_host_name(record.host)); host != unreachable_.end()) {
+        if (const auto host = unreachable_.find(short_host_name(record.host.str()));
+            host != unreachable_.end()) {
             return {number, record.host, host->second};
         }
         return {number, record.host, record.pid ? exited_ : not_found_};
@@ -190,7 +191,10 @@ Rank RollCall::note_present(int number, const Host& host, const wire::RankSample
     if (stack.empty() || stack != record.stack || process->pid != record.pid)
         record.still_since = record.seen_at;
     record.stack = std::move(stack);
-    if (std::exchange(record.seen_on, &host) != &host) record.host = host.label();
+    if (std::exchange(record.seen_on, &host) != &host) {
+        const bool has_neighbour = number > 0 && records_[number - 1].seen_on == &host;
+        record.host = has_neighbour ? records_[number - 1].host : SharedText(host.label());
+    }
     if (process->pid) record.pid = process->pid;
     const auto still_for = std::max<Duration>(record.seen_at - record.still_since, Duration::zero());
     return {number, record.host, process, still_for, sample.usage, sample.comm};

@@ -20,7 +20,7 @@ public:
 
 private:
     struct Record {
-        std::string host;
+        SharedText host;
         const Host* seen_on = nullptr;
         std::optional<int> pid;  ///< The last that it had.
         Stack stack;

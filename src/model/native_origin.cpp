@@ -4,8 +4,8 @@
 #include <cctype>
 #include <string_view>
 
-#include "base/word_patterns.hpp"
 #include "base/text.hpp"
+#include "base/word_patterns.hpp"
 
 namespace ranktop {
 namespace {

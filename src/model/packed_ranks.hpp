@@ -9,7 +9,7 @@ namespace ranktop {
 /// From this many ranks on, the viewer keeps no more of a look than it must.
 inline constexpr std::size_t many_ranks = 2000;
 
-/// The ranks of a look in a fifth of their space.
+/// The ranks of a look in a tenth of their space. Only one thread may unpack at a time.
 class PackedRanks {
 public:
     PackedRanks() = default;

@@ -5,8 +5,8 @@
 #include <set>
 
 #include "base/text.hpp"
-#include "model/probe_report.hpp"
 #include "base/word_patterns.hpp"
+#include "model/probe_report.hpp"
 
 namespace ranktop {
 namespace {

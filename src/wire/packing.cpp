@@ -1,11 +1,13 @@
 #include "wire/packing.hpp"
 
+#include <array>
 #include <bit>
 
 #include "base/breath.hpp"
 #include "model/prefetch.hpp"
 #include "wire/comm_fields.hpp"
 #include "wire/fields.hpp"
+#include "wire/number_rows.hpp"
 #include "wire/shapes.hpp"
 #include "wire/usage_fields.hpp"
 
@@ -18,7 +20,7 @@ namespace {
 using Piece = VariableList::Piece;
 using CommPointer = std::shared_ptr<const Comm>;
 
-/// What ranks share stays as it is, and the bytes have its place in one of these.
+/// What ranks share stays as it is, and the numbers have its place in one of these.
 using Tables = std::tuple<std::vector<SharedText>, std::vector<Stack>, std::vector<Boxed<Wait>>,
                           std::vector<Piece>, std::vector<VariableList>, std::vector<CommPointer>>;
 
@@ -28,7 +30,14 @@ concept AlwaysShared =
 
 /// A rank's own has its reply, its snapshot and a pool as holders.
 constexpr int most_holders_of_own = 4;
-constexpr std::size_t block_size = std::size_t{60} << 10;
+constexpr std::size_t letters_in_number = 4;
+
+/// Numbers take least room under their like in the rank before. So what varies in length has a lane of its
+/// own, where it cannot shift the rest.
+enum Lane : std::uint8_t { main_lane, usage_lane, variable_lane, text_lane, lane_count };
+
+template <typename Value>
+using ByLane = std::array<Value, lane_count>;
 
 /// What a far rank points to, and what that points to for a near one.
 void prefetch_evidence(const Rank& far, const Rank& near) {
@@ -43,10 +52,12 @@ void prefetch_evidence(const Rank& far, const Rank& near) {
     prefetch(near.usage->processes.data(), near.usage->processes.size());
 }
 
-/// Such members take one bit.
+/// Such members take one bit. Those that come and go from rank to rank keep their place instead.
 template <typename Value>
 bool is_blank(const Value& value) {
-    if constexpr (Nullable<Value>) {
+    if constexpr (AlwaysShared<Value>) {
+        return false;
+    } else if constexpr (Nullable<Value>) {
         return !value;
     } else if constexpr (requires { value.empty(); }) {
         return value.empty();
@@ -60,26 +71,14 @@ public:
     explicit RankWriter(Tables& tables) : tables_(tables) {}
 
     /// Valid until the next call.
-    std::string_view write(const Rank& rank) {
-        size_ = 0;
-        put(rank.number);
+    const ByLane<std::vector<std::uint64_t>>& write(const Rank& rank) {
+        for (auto& numbers : lanes_) numbers.clear();
         put(rank);
-        return {bytes_.data(), size_};
+        return lanes_;
     }
 
 private:
-    char* room_for(std::size_t count) {
-        if (size_ + count > bytes_.size()) bytes_.resize(2 * (size_ + count));
-        return bytes_.data() + size_;
-    }
-
-    void put_number(std::uint64_t number) {
-        char* const start = room_for(10);
-        char* at = start;
-        for (; number >= 0x80; number >>= 7) *at++ = static_cast<char>(number | 0x80);
-        *at++ = static_cast<char>(number);
-        size_ += at - start;
-    }
+    void put_number(std::uint64_t number) { lanes_[lane_].push_back(number); }
 
     /// Only those seen lately are recognised. Listing one twice costs less than finding it.
     template <typename Handle>
@@ -123,11 +122,23 @@ private:
         }
     }
 
+    void put(const std::shared_ptr<const Usage>& usage) {
+        const auto outer = std::exchange(lane_, usage_lane);
+        put(*usage);
+        lane_ = outer;
+    }
+
     void put(Duration duration) { put(duration.count()); }
 
     void put(const std::string& text) {
         put(text.size());
-        size_ += text.copy(room_for(text.size()), text.size());
+        // The last letter counts least, so that names that are numbered in turn differ little.
+        for (std::size_t first = 0; first < text.size(); first += letters_in_number) {
+            std::uint64_t letters = 0;
+            for (const unsigned char letter : std::string_view(text).substr(first, letters_in_number))
+                letters = letters << 8 | letter;
+            lanes_[text_lane].push_back(letters);
+        }
     }
 
     void put(const Piece& piece) {
@@ -146,22 +157,24 @@ private:
         const bool is_own = variables.holders() <= most_holders_of_own;
         put(is_own ? variables.pieces().size() : 0);
         if (!is_own) return put_shared(variables, variables.identity());
-        for (const auto& piece : variables.pieces()) put(piece);
         put_shared(variables.rest(), variables.rest().identity());
+        const auto outer = std::exchange(lane_, variable_lane);
+        for (const auto& piece : variables.pieces()) put(piece);
+        lane_ = outer;
     }
 
     static constexpr int recent_bits = 14;
 
     Tables& tables_;
-    std::string bytes_;
-    std::size_t size_ = 0;
+    ByLane<std::vector<std::uint64_t>> lanes_;
+    Lane lane_ = main_lane;
     std::vector<std::pair<const void*, std::size_t>> recent_{std::size_t{1} << recent_bits};
 };
 
-/// The bytes never leave the program, so nothing is checked.
+/// The numbers never leave the program, so nothing is checked.
 class RankReader {
 public:
-    RankReader(const Tables& tables, const char* bytes) : tables_(tables), at_(bytes) {}
+    RankReader(const Tables& tables, ByLane<const std::uint64_t*> rows) : tables_(tables), at_(rows) {}
 
     template <typename Value>
     void get(Value& value) {
@@ -188,16 +201,9 @@ public:
         }
     }
 
-    std::uint64_t number() {
-        std::uint64_t number = 0;
-        for (int shift = 0;; shift += 7) {
-            const auto byte = static_cast<unsigned char>(*at_++);
-            number |= std::uint64_t{byte & 0x7fU} << shift;
-            if (byte < 0x80) return number;
-        }
-    }
-
 private:
+    std::uint64_t number() { return *at_[lane_]++; }
+
     template <typename Value>
     static void make_room(std::shared_ptr<const Value>& value) {
         if (value.use_count() != 1) value = std::make_shared<Value>();
@@ -219,11 +225,21 @@ private:
         }
     }
 
+    void get(std::shared_ptr<const Usage>& usage) {
+        const auto outer = std::exchange(lane_, usage_lane);
+        get<std::shared_ptr<const Usage>>(usage);
+        lane_ = outer;
+    }
+
     void get(Duration& duration) { duration = Duration(number()); }
 
     void get(std::string& text) {
-        const auto size = number();
-        text.assign(std::exchange(at_, at_ + size), size);
+        text.resize(number());
+        for (std::size_t first = 0; first < text.size(); first += letters_in_number) {
+            auto letters = *at_[text_lane]++;
+            for (auto end = std::min(first + letters_in_number, text.size()); end > first; letters >>= 8)
+                text[--end] = static_cast<char>(letters);
+        }
     }
 
     void get(Piece& piece) {
@@ -241,58 +257,54 @@ private:
     }
 
     void get(VariableList& variables) {
-        std::vector<Piece> pieces;
-        get(pieces);
+        std::vector<Piece> pieces(number());
         if (pieces.empty()) return get_shared(variables);
         VariableList rest;
         get_shared(rest);
+        const auto outer = std::exchange(lane_, variable_lane);
+        for (auto& piece : pieces) get(piece);
+        lane_ = outer;
         variables = VariableList(std::move(pieces), std::move(rest));
     }
 
     const Tables& tables_;
-    const char* at_;
+    ByLane<const std::uint64_t*> at_;
+    Lane lane_ = main_lane;
 };
 
-class RanksInBytes final : public PackedRanks {
+class RanksInRows final : public PackedRanks {
 public:
-    explicit RanksInBytes(const std::vector<Rank>& ranks) {
+    explicit RanksInRows(const std::vector<Rank>& ranks) {
         RankWriter writer(tables_);
-        starts_.reserve(ranks.size());
+        rank_numbers_.reserve(ranks.size());
         for (const auto& rank : ranks) {
             breathe();
             prefetch_after(rank, ranks);
             if (&rank + 4 <= &ranks.back()) prefetch_evidence((&rank)[4], (&rank)[2]);
-            const auto bytes = writer.write(rank);
-            if (blocks_.empty() || blocks_.back().size() + bytes.size() > blocks_.back().capacity())
-                blocks_.emplace_back().reserve(std::max(block_size, bytes.size()));
-            auto& block = blocks_.back();
-            starts_.push_back(block.data() + block.size());
-            block += bytes;
+            rank_numbers_.push_back(rank.number);
+            const auto& rows = writer.write(rank);
+            for (std::size_t lane = 0; lane < lane_count; ++lane) lanes_[lane].add(rows[lane]);
         }
     }
 
-    [[nodiscard]] std::size_t size() const override { return starts_.size(); }
-
-    [[nodiscard]] int number_at(std::size_t index) const override {
-        return static_cast<int>(RankReader(tables_, starts_[index]).number());
-    }
-
+    [[nodiscard]] std::size_t size() const override { return rank_numbers_.size(); }
+    [[nodiscard]] int number_at(std::size_t index) const override { return rank_numbers_[index]; }
     void unpack(std::size_t index, Rank& rank) const override {
-        RankReader reader(tables_, starts_[index]);
-        reader.number();
-        reader.get(rank);
+        ByLane<const std::uint64_t*> rows{};
+        for (std::size_t lane = 0; lane < lane_count; ++lane) rows[lane] = lanes_[lane].at(index);
+        RankReader(tables_, rows).get(rank);
     }
 
 private:
     Tables tables_;
-    std::vector<std::string> blocks_;  ///< None grows, so none moves its bytes.
-    std::vector<const char*> starts_;
+    std::vector<int> rank_numbers_;
+    ByLane<NumberRows> lanes_;
 };
 
 }  // namespace
 
 std::shared_ptr<const PackedRanks> pack(const std::vector<Rank>& ranks) {
-    return std::make_shared<RanksInBytes>(ranks);
+    return std::make_shared<RanksInRows>(ranks);
 }
 
 }  // namespace ranktop::wire

@@ -6,8 +6,8 @@
 #include <set>
 
 #include "base/text.hpp"
-#include "model/host_list.hpp"
 #include "base/word_patterns.hpp"
+#include "model/host_list.hpp"
 
 namespace ranktop::drift {
 namespace {

@@ -8,8 +8,8 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "model/brief_lists.hpp"
 #include "base/word_patterns.hpp"
+#include "model/brief_lists.hpp"
 
 namespace ranktop::drift {
 namespace {

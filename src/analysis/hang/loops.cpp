@@ -1,8 +1,8 @@
 #include "analysis/hang/loops.hpp"
 
 #include "analysis/hang/source_text.hpp"
-#include "base/word_patterns.hpp"
 #include "base/text.hpp"
+#include "base/word_patterns.hpp"
 
 namespace ranktop::hang {
 namespace {

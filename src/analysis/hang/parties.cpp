@@ -8,8 +8,8 @@
 #include "analysis/hang/source_text.hpp"
 #include "analysis/rank_sets.hpp"
 #include "base/breath.hpp"
-#include "base/word_patterns.hpp"
 #include "base/text.hpp"
+#include "base/word_patterns.hpp"
 
 namespace ranktop::hang {
 namespace {

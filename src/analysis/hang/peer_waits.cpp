@@ -5,9 +5,9 @@
 
 #include "analysis/hang/source_text.hpp"
 #include "analysis/library_frames.hpp"
+#include "base/text.hpp"
 #include "base/word_patterns.hpp"
 #include "model/native_origin.hpp"
-#include "base/text.hpp"
 
 namespace ranktop {
 namespace {

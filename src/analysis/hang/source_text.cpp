@@ -2,8 +2,8 @@
 
 #include <cctype>
 
-#include "base/word_patterns.hpp"
 #include "base/text.hpp"
+#include "base/word_patterns.hpp"
 
 namespace ranktop::hang {
 namespace {

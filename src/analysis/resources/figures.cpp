@@ -16,15 +16,15 @@ const HostGpus* gpus_near(const Snapshot& snapshot, const Rank& rank) {
     return host.problem && host.problem->code == ENODEV && host.gpus.empty() ? nullptr : &host;
 }
 
-const Usage* earlier_usage(const Rank& rank, const Snapshot* before) {
-    if (before == nullptr) return nullptr;
-    const auto found = std::ranges::lower_bound(before->ranks, rank.number, {}, &Rank::number);
-    if (found == before->ranks.end() || found->number != rank.number) return nullptr;
-    return found->host == rank.host && found->process->pid == rank.process->pid ? found->usage.get()
-                                                                                : nullptr;
+const Counters* earlier_counters(const Rank& rank, std::span<const Counters> before) {
+    const auto found = std::ranges::lower_bound(before, rank.number, {}, &Counters::rank);
+    if (found == before.end() || found->rank != rank.number) return nullptr;
+    const bool is_same =
+        found->pid == rank.process->pid && found->host_hash == std::hash<std::string>()(rank.host);
+    return is_same ? &*found : nullptr;
 }
 
-void add_rates(const Usage& now, const Usage& before, Figures& figures) {
+void add_rates(const Usage& now, const Counters& before, Figures& figures) {
     if (now.at_ms <= before.at_ms) return;
     const auto per_second = [&](std::optional<std::uint64_t> to,
                                 std::optional<std::uint64_t> from) -> std::optional<double> {
@@ -60,13 +60,25 @@ bool is_measured(const Rank& rank) {
     return rank.usage && (rank.usage->thread_count > 0 || rank.usage->rss_bytes > 0);
 }
 
-std::vector<Figures> figures_of(const Snapshot& now, const Snapshot* before) {
+std::vector<Counters> counters_of(const Snapshot& snapshot) {
+    std::vector<Counters> all;
+    all.reserve(snapshot.ranks.size());
+    for (const auto& rank : snapshot.ranks) {
+        breathe();
+        if (!rank.usage) continue;
+        all.push_back({rank.number, rank.process->pid, std::hash<std::string>()(rank.host), rank.usage->at_ms,
+                       rank.usage->cpu_ms, rank.usage->disk_read_bytes, rank.usage->disk_written_bytes});
+    }
+    return all;
+}
+
+std::vector<Figures> figures_of(const Snapshot& now, std::span<const Counters> before) {
     std::vector<Figures> all(now.ranks.size());
     for (std::size_t i = 0; i < all.size(); ++i) {
         breathe();
         const auto& rank = now.ranks[i];
         if (!rank.usage) continue;
-        if (const auto* earlier = earlier_usage(rank, before)) add_rates(*rank.usage, *earlier, all[i]);
+        if (const auto* earlier = earlier_counters(rank, before)) add_rates(*rank.usage, *earlier, all[i]);
         if (!is_measured(rank)) continue;
         all[i][Metric::ram] = static_cast<double>(rank.usage->rss_bytes);
         if (rank.usage->pss_bytes) all[i][Metric::pss] = static_cast<double>(*rank.usage->pss_bytes);

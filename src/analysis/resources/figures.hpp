@@ -37,8 +37,20 @@ void add_if_known(std::optional<double>& sum, const std::optional<Number>& more)
 /// Whether a rank was measured, and has not ended.
 bool is_measured(const Rank& rank);
 
-/// One entry for each of `now.ranks`. Rates need `before`, which may be null, to hold the same process.
-std::vector<Figures> figures_of(const Snapshot& now, const Snapshot* before);
+/// What the next rates of a rank are taken from. The rank itself would keep its stacks and evidence alive.
+struct Counters {
+    int rank = 0;
+    std::optional<int> pid;
+    std::size_t host_hash = 0;
+    std::uint64_t at_ms = 0, cpu_ms = 0;
+    std::optional<std::uint64_t> disk_read_bytes, disk_written_bytes;
+};
+
+/// Of the ranks that have any, in their order.
+std::vector<Counters> counters_of(const Snapshot& snapshot);
+
+/// One entry for each of `now.ranks`. Rates need `before` to hold the same process.
+std::vector<Figures> figures_of(const Snapshot& now, std::span<const Counters> before);
 
 /// The sum over the ranks that were measured. It is absent where it would leave out one of them, except that
 /// rates may lack a rank that has only just appeared.

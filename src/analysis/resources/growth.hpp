@@ -1,7 +1,7 @@
 #pragma once
 
+#include <array>
 #include <optional>
-#include <vector>
 
 namespace ranktop {
 
@@ -18,23 +18,25 @@ public:
 private:
     class Floors {
     public:
-        explicit Floors(double max_width) : max_width_(max_width) {}
-        void add(double seconds, double bytes);
+        void add(float seconds, float bytes, float max_width);
         [[nodiscard]] std::optional<double> rate() const;
 
     private:
+        static constexpr int min_stretches = 8;
+
         struct Stretch {
-            double start;
-            double floor;
+            float start;
+            float floor;
         };
 
-        std::vector<Stretch> stretches_;
-        double width_ = 1;
-        double max_width_;
+        /// In place and in single precision, as every rank has four of these.
+        std::array<Stretch, std::size_t{2} * min_stretches> stretches_{};
+        int count_ = 0;
+        float width_ = 1;
     };
 
-    Floors lately_{8};
-    Floors ever_{1e9};
+    std::optional<double> origin_;  ///< Times count from the first, or they would not fit a float.
+    Floors lately_, ever_;
 };
 
 }  // namespace ranktop

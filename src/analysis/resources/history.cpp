@@ -13,20 +13,6 @@ namespace {
 constexpr std::size_t smoothing_length = 5;
 constexpr std::size_t most_values_of_job = 500'000;
 
-/// The whole rank would keep its stacks and evidence alive.
-void keep_for_rates(const Rank& rank, Rank& kept) {
-    kept.number = rank.number;
-    kept.host = rank.host;
-    if (!kept.process || kept.process->pid != rank.process->pid)
-        kept.process = std::make_shared<const Process>(Process{.pid = rank.process->pid});
-    kept.usage = rank.usage;
-    if (!rank.usage || rank.usage->processes.empty()) return;
-    kept.usage = std::make_shared<const Usage>(Usage{.at_ms = rank.usage->at_ms,
-                                                     .cpu_ms = rank.usage->cpu_ms,
-                                                     .disk_read_bytes = rank.usage->disk_read_bytes,
-                                                     .disk_written_bytes = rank.usage->disk_written_bytes});
-}
-
 }  // namespace
 
 std::vector<std::optional<double>> RankHistory::recent(Metric metric) const {
@@ -79,12 +65,9 @@ Figures RankHistory::smoothed() const {
 void ResourceHistory::add(const Snapshot& snapshot) {
     const auto has_usage = [](const Rank& rank) { return rank.usage != nullptr; };
     if (!snapshot.extras.usage && std::ranges::none_of(snapshot.ranks, has_usage)) return;
-    figures_ = figures_of(snapshot, &last_);
-    last_.ranks.resize(snapshot.ranks.size());
-    for (std::size_t i = 0; i < snapshot.ranks.size(); ++i) {
-        breathe();
-        keep_for_rates(snapshot.ranks[i], last_.ranks[i]);
-    }
+    figures_ = std::vector<Figures>();  // Or a large job would hold both lists.
+    figures_ = figures_of(snapshot, std::exchange(counters_, {}));
+    counters_ = counters_of(snapshot);
 
     std::vector<RankHistory*> present;
     std::vector<Figures> means;

@@ -53,7 +53,7 @@ public:
     [[nodiscard]] const Figures& total() const { return total_; }
 
 private:
-    Snapshot last_;
+    std::vector<Counters> counters_;
     std::vector<Figures> figures_;
     Figures total_;
     std::vector<std::unique_ptr<RankHistory>> ranks_;  ///< By number.

@@ -8,8 +8,8 @@
 #include "base/json_reader.hpp"
 #include "base/text.hpp"
 #include "base/typed_file.hpp"
-#include "model/probe_secrets.hpp"
 #include "base/word_patterns.hpp"
+#include "model/probe_secrets.hpp"
 
 namespace ranktop::cli {
 namespace {

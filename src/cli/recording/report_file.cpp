@@ -7,9 +7,9 @@
 #include "analysis/timeline/tracker.hpp"
 #include "base/files.hpp"
 #include "base/own_file.hpp"
+#include "base/text.hpp"
 #include "model/packed_ranks.hpp"
 #include "view/html/page.hpp"
-#include "base/text.hpp"
 
 namespace ranktop::cli {
 namespace {

@@ -7,10 +7,10 @@
 
 #include "base/text.hpp"
 #include "base/typed_file.hpp"
+#include "base/word_patterns.hpp"
 #include "model/probe_report.hpp"
 #include "node/probe/embedded_text.hpp"
 #include "node/probe/probes.hpp"
-#include "base/word_patterns.hpp"
 
 namespace ranktop::probe {
 namespace {

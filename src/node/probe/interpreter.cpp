@@ -6,9 +6,9 @@
 
 #include "base/text.hpp"
 #include "base/typed_file.hpp"
+#include "base/word_patterns.hpp"
 #include "model/probe_report.hpp"
 #include "node/probe/embedded_text.hpp"
-#include "base/word_patterns.hpp"
 
 namespace ranktop::probe {
 namespace {

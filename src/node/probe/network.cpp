@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "base/word_patterns.hpp"
 #include "model/probe_report.hpp"
 #include "node/probe/probes.hpp"
-#include "base/word_patterns.hpp"
 
 namespace ranktop::probe {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "base/json_reader.hpp"
 #include "base/text.hpp"
-#include "model/probe_report.hpp"
 #include "base/word_patterns.hpp"
+#include "model/probe_report.hpp"
 
 namespace ranktop::probe {
 namespace {

@@ -7,11 +7,11 @@
 
 #include "base/json_reader.hpp"
 #include "base/text.hpp"
+#include "base/word_patterns.hpp"
 #include "model/probe_report.hpp"
 #include "node/probe/embedded_text.hpp"
 #include "node/probe/packages.hpp"
 #include "node/probe/probes.hpp"
-#include "base/word_patterns.hpp"
 
 namespace ranktop::probe {
 namespace {

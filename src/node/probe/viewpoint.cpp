@@ -9,11 +9,11 @@
 
 #include "base/child_process.hpp"
 #include "base/text.hpp"
+#include "base/word_patterns.hpp"
 #include "model/probe_report.hpp"
 #include "model/sighting.hpp"
 #include "node/procfs/maps.hpp"
 #include "node/target/present_environment.hpp"
-#include "base/word_patterns.hpp"
 
 namespace ranktop::probe {
 namespace {

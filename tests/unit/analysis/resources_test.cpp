@@ -37,7 +37,7 @@ TEST(Figures, RatesGoByTheHostsClockAndNeedTheSameProcess) {
     const Snapshot now{.ranks = {rank_with(0, {.at_ms = 3000, .cpu_ms = 3500}),
                                  rank_with(1, {.at_ms = 3000, .cpu_ms = 9}, 200),
                                  rank_with(2, {.at_ms = 1000})}};
-    const auto figures = figures_of(now, &before);
+    const auto figures = figures_of(now, counters_of(before));
     EXPECT_EQ(figures[0][Metric::cpu], 150);
     EXPECT_EQ(figures[0][Metric::disk_read], std::nullopt);
     EXPECT_EQ(figures[0][Metric::gpu], std::nullopt);
@@ -49,7 +49,7 @@ TEST(Figures, ASumThatWouldLackARankIsUnknown) {
     const Snapshot now{.ranks = {rank_with(0, {.rss_bytes = 5, .pss_bytes = 3, .gpus = {{"a", 10, 7}}}),
                                  rank_with(1, {.rss_bytes = 6, .gpus = {{"b", std::nullopt, 8}}})},
                        .gpus = {{"node", std::make_shared<const HostGpus>()}}};
-    const auto total = total_of(now, figures_of(now, nullptr));
+    const auto total = total_of(now, figures_of(now, {}));
     EXPECT_EQ(total[Metric::ram], 11);
     EXPECT_EQ(total[Metric::vram], 15);
     EXPECT_EQ(total[Metric::pss], std::nullopt);
