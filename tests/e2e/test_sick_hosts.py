@@ -110,7 +110,6 @@ def submit_two_steps(lab):
     return job, jobs.batch_places(login, job, 1)[0][1]
 
 
-@pytest.mark.xfail(raises=TimeoutError, reason="after a restart of Slurm, our step can still delay the next")
 def test_the_controller_may_be_away_between_two_steps(lab):
     login = lab.on("login")
     job, first_rank = submit_two_steps(lab)
@@ -122,10 +121,13 @@ def test_the_controller_may_be_away_between_two_steps(lab):
     watch = login.start(login.program, "watch", "--slurm-job", job, "--metrics", "job.prom", *TIMEOUT)
     wait_until(lambda: "will ask again" in watch.stderr, lambda: f"a word on Slurm from {watch}")
     restart()
-    # Otherwise srun finds the node busy, and waits for a minute.
+    # With or without ranktop, Slurm puts a step off for a minute if its node has yet to report back, or the
+    # last step's end has.
     wait_until(
         lambda: f"{job}.0" not in login.output("squeue", "--steps"), "Slurm to see the first step's end"
     )
+    probe = ("srun", f"--jobid={job}", "--overlap", "--immediate=1", "-n1", "true")
+    wait_until(lambda: login.run(*probe).status == 0, "the node to take steps")
     login.write("gate", "")
 
     ranks = jobs.batch_places(login, job, 3)

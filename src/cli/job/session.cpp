@@ -12,7 +12,6 @@
 #include "cli/output.hpp"
 #include "model/host_list.hpp"
 #include "model/packed_ranks.hpp"
-#include "slurm/restart.hpp"
 #include "view/text/jobs_text.hpp"
 #include "view/text/usage/usage_text.hpp"
 #include "view/tui/job_picker.hpp"
@@ -49,14 +48,6 @@ std::unexpected<Error> several_jobs(const std::vector<Job>& jobs) {
     std::ignore = write_all(STDERR_FILENO, jobs_text(jobs, detect_text_style(STDERR_FILENO)));
     return fail(fmt::format("there are {} jobs", jobs.size()),
                 fmt::format("choose one, as in: --job {}", jobs.front().id));
-}
-
-/// For a job that is between steps. The next search starts the agents again.
-void give_way(fleet::Fleet& fleet, const std::string& allocation) {
-    const auto deadline = Clock::now() + fleet.timeout() / 3;
-    if (allocation.empty() || !slurm::has_step_from_before_restart(fleet.loop(), allocation, deadline))
-        return;
-    fleet.release([](const fleet::Host& host) { return host.route != fleet::Route::srun; });
 }
 
 }  // namespace
@@ -128,10 +119,7 @@ Result<std::optional<Job>> Session::try_attach(const fleet::Selection& selection
                                    {.deadline = Clock::now() + options_.timeout, .only_enclosing = true}));
     const auto jobs = summaries(found);
     if (jobs.size() > 1) return several_jobs(jobs);
-    if (found.jobs.empty()) {
-        if (watch_) give_way(fleet_, watch_->slurm_allocation());
-        return std::nullopt;
-    }
+    if (found.jobs.empty()) return std::nullopt;
     RANKTOP_TRY(check_ranks(found.jobs.front()));
     watch(found.jobs.front(), found, selection);
     return jobs.front();
@@ -164,7 +152,6 @@ bool Session::await_next_job() {
             watch(found->jobs.front(), *found, selection);
             return true;
         }
-        if (found) give_way(fleet_, watch_->slurm_allocation());
         fleet_.loop().run_until([] { return false; }, Clock::now() + pause);
     }
     return false;
