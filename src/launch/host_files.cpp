@@ -128,7 +128,7 @@ Result<std::vector<std::string>> parse_host_option(std::string_view list) {
     std::unordered_set<std::string_view> seen;
     for (const auto& entry : entries) {
         const auto host = without_count(entry);
-        if (!host || host->empty())
+        if (!host || !is_host_name(*host))
             return fail(fmt::format("'{}' is not a host or HOST:COUNT", entry),
                         "write hosts like a,b or node[01-04]");
         if (seen.insert(*host).second) hosts.emplace_back(*host);

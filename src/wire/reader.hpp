@@ -43,7 +43,7 @@ public:
         } else if constexpr (std::is_scalar_v<Value>) {
             value = static_cast<Value>(get_number());
         } else {
-            std::apply([this](auto&... members) { (get(members), ...); }, fields(value, Listed{}));
+            std::apply([this](auto&... members) { (this->get(members), ...); }, fields(value, Listed{}));
         }
     }
 

@@ -28,7 +28,8 @@ public:
             put(static_cast<bool>(value));
             if (value) put(*value);
         } else {
-            std::apply([this](const auto&... members) { (this->put(members), ...); }, fields(value, Listed{}));
+            std::apply([this](const auto&... members) { (this->put(members), ...); },
+                       fields(value, Listed{}));
         }
     }
 

@@ -83,5 +83,11 @@ TEST(HostFiles, NoTextGivesAnUnsafeName) {
     }));
 }
 
+TEST(HostOption, WhatIsLeftWithoutTheCountMustBeAHost) {
+    EXPECT_EQ(parse_host_option("me@a:1").value(), std::vector<std::string>{"me@a"});
+    EXPECT_FALSE(parse_host_option("a:0,me@:1"));
+    EXPECT_FALSE(parse_host_option(":1"));
+}
+
 }  // namespace
 }  // namespace ranktop::launch

@@ -19,12 +19,12 @@ namespace ranktop {
 struct MadeUpRecorder {
     template <std::size_t Room>
     struct SmallVector {
-        SmallVector() = default;
-        SmallVector(const SmallVector& other) : size(other.size), room(other.room) {}
+        SmallVector() { begin = room.data(); }
+        SmallVector(const SmallVector& other) : size(other.size), room(other.room) { begin = room.data(); }
         SmallVector& operator=(const SmallVector&) = delete;
         ~SmallVector() = default;
 
-        std::int64_t* begin = room.data();
+        std::int64_t* begin = nullptr;
         std::uint32_t size = 0;
         std::uint32_t capacity = Room;
         std::array<std::int64_t, Room> room{};
