@@ -1,8 +1,15 @@
 #include "base/json_reader.hpp"
 
+// RapidJSON 1.1 adds to a null pointer to see that its stack is empty, at which Clang's sanitizer would stop.
+#ifdef __clang__
+#pragma clang attribute push(__attribute__((no_sanitize("pointer-overflow"))), apply_to = function)
+#endif
 #include <rapidjson/error/en.h>
 #include <rapidjson/memorystream.h>
 #include <rapidjson/reader.h>
+#ifdef __clang__
+#pragma clang attribute pop
+#endif
 
 #include <algorithm>
 #include <bit>
