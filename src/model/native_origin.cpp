@@ -1,6 +1,7 @@
 #include "model/native_origin.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <string_view>
 
@@ -16,10 +17,9 @@ std::string_view stem_of(std::string_view library) {
     return name.substr(0, name.find_first_of(".-"));
 }
 
-bool is_runtime(const Frame& frame) {
+bool is_runtime(std::string_view library) {
     static const Patterns libraries("libc libm libpthread librt libdl ld ld64 [vdso]");
-    return libraries.match(stem_of(frame.library)) || base_name(frame.library).starts_with("linux-vdso") ||
-           frame.function == "_start" || frame.function.starts_with("__libc_start");
+    return libraries.match(stem_of(library)) || base_name(library).starts_with("linux-vdso");
 }
 
 bool is_mpi_library(std::string_view library) {
@@ -43,6 +43,22 @@ bool is_installed(std::string_view library) {
     const auto within = [&](std::string_view folder) { return library.contains(folder); };
     return within("/site-packages/") || within("/dist-packages/") || within("/lib-dynload/") ||
            (within("/lib/") && (within("conda") || within("/envs/")));
+}
+
+/// A large job has thousands of stacks, which all run through the same few libraries.
+Origin origin_of_library(const std::string& library) {
+    struct Known {
+        std::string library;
+        Origin origin = Origin::own;
+    };
+    thread_local std::array<Known, 64> recent;
+    auto& known = recent[std::hash<std::string>()(library) % recent.size()];
+    if (known.library == library) return known.origin;
+    known.library = library;
+    known.origin = is_installed(library) ? Origin::library : Origin::own;
+    if (is_mpi_library(library)) known.origin = Origin::mpi;
+    if (is_runtime(library)) known.origin = Origin::runtime;
+    return known.origin;
 }
 
 /// The standard reserves these prefixes in C, so any name with one is the library's.
@@ -108,11 +124,12 @@ bool is_collective_wait(std::string_view function) {
 }  // namespace
 
 Origin origin_of(const Frame& frame) {
-    if (is_runtime(frame)) return Origin::runtime;
-    if (is_mpi_library(frame.library) || is_c_call(frame.function) || is_fortran_call(frame.function) ||
-        is_mpi_internal(frame.function))
-        return Origin::mpi;
-    return is_installed(frame.library) ? Origin::library : Origin::own;
+    if (frame.function == "_start" || frame.function.starts_with("__libc_start")) return Origin::runtime;
+    const auto origin = origin_of_library(frame.library);
+    if (origin == Origin::runtime || origin == Origin::mpi) return origin;
+    const bool is_mpi =
+        is_c_call(frame.function) || is_fortran_call(frame.function) || is_mpi_internal(frame.function);
+    return is_mpi ? Origin::mpi : origin;
 }
 
 bool is_waiting_call(const Frame& frame) {

@@ -66,19 +66,34 @@ bool is_blank(const Value& value) {
     }
 }
 
+/// A vector's `push_back` is not inlined, and took a quarter of the time.
+class Row {
+public:
+    void clear() { size_ = 0; }
+    [[gnu::always_inline]] void add(std::uint64_t number) {
+        if (size_ == room_.size()) room_.resize(2 * size_ + 1);
+        room_[size_++] = number;
+    }
+    [[nodiscard]] std::span<const std::uint64_t> numbers() const { return {room_.data(), size_}; }
+
+private:
+    std::vector<std::uint64_t> room_;
+    std::size_t size_ = 0;
+};
+
 class RankWriter {
 public:
     explicit RankWriter(Tables& tables) : tables_(tables) {}
 
     /// Valid until the next call.
-    const ByLane<std::vector<std::uint64_t>>& write(const Rank& rank) {
-        for (auto& numbers : lanes_) numbers.clear();
+    const ByLane<Row>& write(const Rank& rank) {
+        for (auto& row : lanes_) row.clear();
         put(rank);
         return lanes_;
     }
 
 private:
-    void put_number(std::uint64_t number) { lanes_[lane_].push_back(number); }
+    void put_number(std::uint64_t number) { lanes_[lane_].add(number); }
 
     /// Only those seen lately are recognised. Listing one twice costs less than finding it.
     template <typename Handle>
@@ -137,7 +152,7 @@ private:
             std::uint64_t letters = 0;
             for (const unsigned char letter : std::string_view(text).substr(first, letters_in_number))
                 letters = letters << 8 | letter;
-            lanes_[text_lane].push_back(letters);
+            lanes_[text_lane].add(letters);
         }
     }
 
@@ -166,7 +181,7 @@ private:
     static constexpr int recent_bits = 14;
 
     Tables& tables_;
-    ByLane<std::vector<std::uint64_t>> lanes_;
+    ByLane<Row> lanes_;
     Lane lane_ = main_lane;
     std::vector<std::pair<const void*, std::size_t>> recent_{std::size_t{1} << recent_bits};
 };
@@ -283,7 +298,7 @@ public:
             if (&rank + 4 <= &ranks.back()) prefetch_evidence((&rank)[4], (&rank)[2]);
             rank_numbers_.push_back(rank.number);
             const auto& rows = writer.write(rank);
-            for (std::size_t lane = 0; lane < lane_count; ++lane) lanes_[lane].add(rows[lane]);
+            for (std::size_t lane = 0; lane < lane_count; ++lane) lanes_[lane].add(rows[lane].numbers());
         }
     }
 
