@@ -12,6 +12,7 @@ std::shared_ptr<Pools> Pools::join() {
     const auto lasting = std::min<std::size_t>(readers * 64, 32'768);
     pools->texts.grow_to(lasting);
     pools->frames.grow_to(lasting);
+    pools->common_frames.make_room_for(2 * lasting);
     pools->stacks.grow_to(lasting);
     pools->steady_variables.grow_to(lasting);
     pools->variable_lists.grow_to(lasting);

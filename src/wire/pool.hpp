@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "model/process.hpp"
+#include "wire/host_frames.hpp"
 
 namespace ranktop {
 struct Comm;
@@ -75,7 +76,8 @@ struct Pools {
     static std::shared_ptr<Pools> join();
 
     Pool<SharedText> texts;
-    Pool<FrameRef> frames;
+    Pool<NumberedFrame> frames;
+    CommonFrames common_frames;
     Pool<Stack> stacks;
     Pool<Spelt<VariableList::Piece>> steady_variables, loose_variables;
     Pool<VariableList> variable_lists;

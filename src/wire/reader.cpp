@@ -33,14 +33,14 @@ void Reader::start(std::string_view bytes) {
     spent_bytes_ = 0;
     // A long message refers to much of them, and thousands of other hosts have been read since the last.
     if (bytes.size() < frames_.size()) return;
-    prefetch(frames_.data(), frames_.size());
+    frames_.prefetch();
     prefetch(stacks_.data(), stacks_.size());
     prefetch(pieces_.data(), pieces_.size());
 }
 
 void Reader::forget() {
     strings_.clear();
-    frames_.clear();
+    frames_ = {};
     stacks_.clear();
     pieces_.clear();
     remembered_bytes_ = 0;
@@ -124,7 +124,7 @@ const Value* Reader::get_remembered(std::vector<Value>& table, const auto& read)
     return slot == table.size() ? &append(table, std::move(value)) : &(table[slot] = std::move(value));
 }
 
-FrameRef Reader::read_frame() {
+NumberedFrame Reader::read_frame() {
     const auto kind = take<FrameKind>();
     const auto function = take_view();
     const auto qualified_name = take_view();
@@ -137,14 +137,28 @@ FrameRef Reader::read_frame() {
             Frame{kind, std::string(function), std::string(qualified_name), file, line, library, offset});
     };
     if (function.size() + qualified_name.size() + file.size() + library.size() > max_pooled_bytes)
-        return make();
-    const auto is_it = [&](const FrameRef& known) {
+        return {make()};
+    const auto is_it = [&](const NumberedFrame& pooled) {
+        const auto& known = pooled.frame;
         return known->line == line && known->function == function && known->kind == kind &&
                known->qualified_name == qualified_name && file == known->file && library == known->library &&
                known->offset == offset;
     };
     const auto hash = mix(mix(std::hash<std::string_view>()(function), line.value_or(0)), file.size());
-    return pools().frames.intern(hash, is_it, make);
+    return pools().frames.intern(hash, is_it, [&] { return pools().common_frames.add(make()); });
+}
+
+const FrameRef* Reader::get_frame(const CommonFrames& common) {
+    const auto number = get_number();
+    const auto slot = number / 2;
+    if (number % 2 == 0) return require(slot < frames_.size()) ? &frames_.at(slot, common) : nullptr;
+    auto read = read_frame();
+    if (!require(slot <= frames_.size())) return nullptr;
+    remembered_bytes_ += size_of(read.frame);
+    if (slot < frames_.size()) remembered_bytes_ -= size_of(frames_.at(slot, common));
+    spend(0);
+    frames_.put(slot, std::move(read));
+    return &frames_.at(slot, common);
 }
 
 Stack Reader::read_stack() {
@@ -152,9 +166,10 @@ Stack Reader::read_stack() {
     const auto count = get_count();
     if (!spend(count * sizeof(FrameRef))) return {};
     frames.reserve(count);
+    const auto& common = pools().common_frames;
     std::size_t hash = 0;
     while (frames.size() < count) {
-        const auto* frame = get_remembered(frames_, [this] { return read_frame(); });
+        const auto* frame = get_frame(common);
         if (frame == nullptr) return {};
         hash = mix(hash, frames.emplace_back(*frame).hash());
     }

@@ -172,7 +172,9 @@ private:
     template <typename Value>
     const Value* get_remembered(std::vector<Value>& table, const auto& read);
     const SharedText& get_text();
-    FrameRef read_frame();
+    NumberedFrame read_frame();
+    /// Null after a fault. Valid until the next call.
+    const FrameRef* get_frame(const CommonFrames& common);
     Stack read_stack();
     VariableList::Piece read_piece(Pool<Spelt<VariableList::Piece>>& pool);
     VariableList::Piece get_steady_piece();
@@ -185,7 +187,7 @@ private:
     std::size_t spent_bytes_ = 0;
     std::size_t remembered_bytes_ = 0;
     std::vector<SharedText> strings_;
-    std::vector<FrameRef> frames_;
+    HostFrames frames_;
     std::vector<Stack> stacks_;
     std::vector<VariableList::Piece> pieces_;
     std::shared_ptr<Pools> pools_;

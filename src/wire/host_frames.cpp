@@ -1,0 +1,34 @@
+#include "wire/host_frames.hpp"
+
+#include <algorithm>
+
+#include "model/prefetch.hpp"
+
+namespace ranktop::wire {
+
+void CommonFrames::make_room_for(std::size_t count) {
+    room_ = std::clamp<std::size_t>(count, room_, NumberedFrame::unnumbered);
+}
+
+NumberedFrame CommonFrames::add(FrameRef frame) {
+    if (frames_.size() >= room_) return {std::move(frame)};
+    frames_.push_back(frame);
+    return {std::move(frame), static_cast<std::uint16_t>(frames_.size() - 1)};
+}
+
+void HostFrames::put(std::size_t slot, NumberedFrame frame) {
+    if (slot == numbers_.size()) numbers_.emplace_back();
+    numbers_[slot] = frame.number;
+    if (frame.number == NumberedFrame::unnumbered) {
+        own_.resize(std::max(own_.size(), slot + 1));
+        own_[slot] = std::move(frame.frame);
+    } else if (slot < own_.size()) {
+        own_[slot].reset();
+    }
+}
+
+void HostFrames::prefetch() const {
+    ranktop::prefetch(numbers_.data(), numbers_.size());
+}
+
+}  // namespace ranktop::wire
