@@ -46,6 +46,11 @@ std::optional<Deadlock> lock_cycle(const Knot& knot) {
     const auto lock = std::ranges::find(knot, Kind::file_lock, &Party::kind);
     if (lock == knot.end()) return std::nullopt;
     const Party& party = **lock;
+    if (party.ranks.contains(party.awaited->first())) {
+        return Deadlock{"cycle", *party.awaited, true,
+                        ranks_text(*party.awaited) + " waits for a file's lock that it holds itself",
+                        "release the lock before taking it again through another descriptor"};
+    }
     Deadlock deadlock{
         "cycle", party.ranks, true,
         fmt::format("{} holds a file's lock and waits for {}, which {}", ranks_text(*party.awaited),

@@ -96,6 +96,14 @@ TEST(Judge, NamesNoRankWhereAllAreInsideOneCollective) {
     EXPECT_THAT(verdict.evidence.back(), HasSubstr("--window 60"));
 }
 
+TEST(Judge, ARankMayWaitForItsOwnLockOnAFile) {
+    auto process = blocked("main save", {.kind = Wait::Kind::file_lock, .subject = "/data/lock", .pid = 779});
+    process.pid = 777;  // The job adds the rank to it.
+    const auto verdict = judge_still(waiting_for(2, 3, process));
+    EXPECT_EQ(verdict.culprits.to_string(), "2");
+    EXPECT_THAT(verdict.summary, HasSubstr("rank 2 waits for a file's lock that it holds itself"));
+}
+
 TEST(Judge, NamesTheRankWhoseTensorHasAnotherSize) {
     const auto verdict = judge_with_gpu(gpu_job(Collective{8, "all_reduce", "float32[9]"}, {}));
     EXPECT_EQ(verdict.culprits.to_string(), "2");
