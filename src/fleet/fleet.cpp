@@ -18,6 +18,8 @@ constexpr std::size_t max_source_lines = 50'000;
 bool may_connect(const Host& host) {
     if (host.same_as != nullptr) return false;
     if (host.status != Status::failed) return host.status == Status::unused;
+    // The connector is about to send it the agent.
+    if (host.stage == Host::Stage::at_shared_file && host.link != nullptr) return false;
     return Clock::now() >= host.pace.next_try();
 }
 

@@ -128,6 +128,11 @@ void Link::take_line(std::string_view line) {
 }
 
 void Link::take_notice(Host& host, std::string_view notice) {
+    // Word of its end comes by another pipe, and may be read first. It must still be sent the agent.
+    if (host.status == Status::failed && notice == "look" && host.stage < Host::Stage::at_shared_file) {
+        host.stage = Host::Stage::at_shared_file;
+        handlers_.on_failure();
+    }
     if (host.status != Status::connecting) return;
     const auto advance = [&](Host::Stage stage, Duration ahead = {}) {
         if (stage <= host.stage) return;
