@@ -82,7 +82,16 @@ public:
         return add(Kind::string, {.text = keep(std::span(text, size)), .size = size});
     }
     bool Key(const char* text, unsigned size, bool copy) { return String(text, size, copy); }
-    bool RawNumber(const char* text, unsigned size, bool copy) { return String(text, size, copy); }
+    /// RapidJSON's own exact conversion reads outside its tables for numbers such as 0e100 and 1e-400.
+    bool RawNumber(const char* text, unsigned size, bool /*copy*/) {
+        const std::string_view digits(text, size);
+        if (const auto natural = parse_number<std::uint64_t>(digits)) return Uint64(*natural);
+        if (const auto negative = parse_number<std::int64_t>(digits)) return Int64(*negative);
+        double real = 0;
+        const bool fits = std::from_chars(digits.begin(), digits.end(), real).ec == std::errc{};
+        const bool is_tiny = digits.find('-', 1) != std::string_view::npos;
+        return (fits || is_tiny) && Double(real);
+    }
     bool StartObject() { return StartArray(); }
     bool EndObject(unsigned members) { return close(Kind::object, 2 * members); }
     bool StartArray() { return ++depth_ <= JsonDocument::max_depth; }
@@ -130,9 +139,11 @@ Result<JsonDocument> JsonDocument::parse(std::string_view text) {
     const auto tree = std::make_shared<Tree>();
     TreeBuilder builder(tree->memory);
     rapidjson::MemoryStream stream(text.data(), text.size());
-    const auto parsed = rapidjson::Reader().Parse<rapidjson::kParseFullPrecisionFlag>(stream, builder);
+    const auto parsed = rapidjson::Reader().Parse<rapidjson::kParseNumbersAsStringsFlag>(stream, builder);
     if (builder.is_too_deep())
         return fault_at(text, parsed.Offset() - 1, fmt::format("values are nested over {} deep", max_depth));
+    if (parsed.Code() == rapidjson::kParseErrorTermination)
+        return fault_at(text, parsed.Offset(), "a number is out of range");
     if (parsed.IsError()) return fault_at(text, parsed.Offset(), rapidjson::GetParseError_En(parsed.Code()));
     tree->root = builder.root();
     JsonDocument document;

@@ -31,6 +31,16 @@ TEST(Json, ReadsBackWhatWasWritten) {
     }));
 }
 
+TEST(Json, NumbersAtTheEdgesOfADouble) {
+    const auto number = [](const std::string& text) { return JsonDocument::parse(text)->root().number(); };
+    for (const auto* text : {"0e100", "0.0e-30", "-0", "1e-400", "-1E-99999999999"})
+        EXPECT_EQ(number(text), 0) << text;
+    EXPECT_EQ(number("5e-324"), 5e-324);
+    EXPECT_EQ(number("-1.7976931348623157e308"), -1.7976931348623157e308);
+    EXPECT_EQ(number("18446744073709551616"), 18446744073709551616.0);
+    EXPECT_TRUE(JsonDocument::parse("9e308").error().cause.ends_with("a number is out of range"));
+}
+
 TEST(Json, AnErrorNamesItsPlace) {
     EXPECT_EQ(JsonDocument::parse("\xEF\xBB\xBF{\r\n \"a\": ?}").error().cause,
               "line 2, column 7: invalid value");
