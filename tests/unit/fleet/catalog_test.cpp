@@ -50,7 +50,7 @@ TEST_F(Catalog, OfTwoThatCouldJoinARunTheOneThatStartedWithItDoes) {
     const auto jobs = catalog_jobs({{&login, leftover}, {&a, first}, {&b, second}});
     ASSERT_EQ(jobs.size(), 2U);
     EXPECT_EQ(jobs[0].summary().hosts, (Names{"a", "b"}));
-    EXPECT_EQ(jobs[1].of_other_runs, jobs[0].processes());
+    EXPECT_TRUE(std::ranges::equal(jobs[1].of_other_runs, jobs[0].processes()));
 }
 
 TEST_F(Catalog, RanksThatWereNumberedByCountingGoByTheFullestHost) {
