@@ -82,7 +82,7 @@ public:
         return add(Kind::string, {.text = keep(std::span(text, size)), .size = size});
     }
     bool Key(const char* text, unsigned size, bool copy) { return String(text, size, copy); }
-    /// RapidJSON's own exact conversion reads outside its tables for numbers such as 0e100 and 1e-400.
+    /// RapidJSON's own exact conversion has undefined behaviour for some numbers.
     bool RawNumber(const char* text, unsigned size, bool /*copy*/) {
         const std::string_view digits(text, size);
         if (const auto natural = parse_number<std::uint64_t>(digits)) return Uint64(*natural);

@@ -66,7 +66,7 @@ bool is_blank(const Value& value) {
     }
 }
 
-/// A vector's `push_back` is not inlined, and took a quarter of the time.
+/// A vector's `push_back` is not inlined, and a large job's look has millions of numbers.
 class Row {
 public:
     void clear() { size_ = 0; }
