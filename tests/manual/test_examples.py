@@ -1,5 +1,6 @@
 """The manual's examples, run for real. Each test sets the scenes that the examples' marks name."""
 
+import re
 import shutil
 import subprocess
 import time
@@ -95,7 +96,9 @@ def test_on_a_busy_cluster(lab):
     clusters.hold(other, "-J", "prepare", "-w", "node02", "--gres=gpu:1", "--mem=190G", "-t", "2:00:00")
     clusters.hold(other, "-J", "finetune", "-w", "node03", "--gres=gpu:5", "--mem=100G", "-t", "4:00:00")
     clusters.hold(mine, "-J", "sweep", "--gres=gpu:h100:8", "-t", "1:00:00", state="PENDING")
-    wait_until(lambda: "N/A" not in mine.output("squeue", "-h", "-o", "%S"), "Slurm to plan the waiting job")
+    # Its start comes from the backfill scheduler and its reason from the main one, in either order.
+    planned = ["squeue", "--noheader", "--name=sweep", "--format=%r %S"]
+    wait_until(lambda: re.match(r"Resources \d", mine.output(*planned)), "Slurm to plan the waiting job")
     with reading(mine) as reader:
         reader.stand_ins["/shared"] = mine.output("mktemp", "-d")
         reader.follow("cluster")

@@ -108,12 +108,14 @@ def _shape(line: str) -> str:
     return " ".join(re.sub(r"[▁-▏░╌]+", " ", re.sub(_NUMBER, "0", line)).split())
 
 
+def _with_gaps(shape: str) -> str:
+    return re.escape(shape).replace(r"\ \.\.\.", "(?: .*)?").replace(r"\.\.\.", ".*")
+
+
 def has_shape(output: str, shown: list[str]) -> bool:
-    """A line of `...` stands for any lines, and within a line for any text."""
+    """A line of `...` stands for any lines, and within a line for any text or none."""
     pattern = "".join(
-        r"(?:.*\n)*" if shape == "..." else re.escape(shape).replace(r"\.\.\.", ".*") + "\n"
-        for shape in map(_shape, shown)
-        if shape
+        r"(?:.*\n)*" if shape == "..." else _with_gaps(shape) + "\n" for shape in map(_shape, shown) if shape
     )
     return bool(
         re.fullmatch(pattern, "".join(f"{shape}\n" for shape in map(_shape, output.split("\n")) if shape))

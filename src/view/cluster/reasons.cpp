@@ -110,6 +110,8 @@ std::string plain_reason(const Job& job) {
     const std::string_view code = job.reason;
     if (job.phase != Phase::pending) return job.reason;
     if (code == "Dependency") return "waits for " + (job.dependency.empty() ? "another job" : job.dependency);
+    // The backfill scheduler plans a start, and leaves the reason to the main one.
+    if (code.empty() && job.start != 0) return "waits for its planned start";
     constexpr std::string_view unavailable = "UnavailableNodes:";
     if (const auto at = code.find(unavailable); at != std::string_view::npos)
         return fmt::format("needs unavailable nodes {}", code.substr(at + unavailable.size()));

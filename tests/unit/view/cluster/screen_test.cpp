@@ -91,6 +91,11 @@ TEST(Scene, TheViewerAndTheLargestUsersHaveColoursOfTheirOwn) {
     EXPECT_EQ(inks.size(), 10U);
 }
 
+TEST(Reasons, AJobWithAPlannedStartHasBeenLookedAt) {
+    EXPECT_EQ(plain_reason({.phase = Phase::pending}), "not yet looked at by the scheduler");
+    EXPECT_EQ(plain_reason({.phase = Phase::pending, .start = 1'800'000'000}), "waits for its planned start");
+}
+
 TEST(Reasons, LimitsAreSpeltOutFromTheirParts) {
     const auto plain = [](const char* code) {
         return plain_reason({.phase = Phase::pending, .reason = code});
