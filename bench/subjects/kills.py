@@ -21,5 +21,3 @@ def measure(site: Site) -> Iterator[Figure]:
         yield Figure(f"{library}: of an agent", str(tally.of_agents))
         yield Figure(f"{library}: while sampling", str(tally.while_sampling))
         yield Figure(f"{library}: while a thread was seized", str(tally.while_holding))
-        left = tally.empty_files
-        yield Figure(f"{library}: empty files left", str(left), target="0", met=not left)

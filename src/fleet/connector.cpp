@@ -16,17 +16,13 @@ using Status = Host::Status;
 constexpr long files_kept_back = 24;
 constexpr long files_of_new_link = 3;
 
-bool is_connecting(const Host* host) {
-    return host->status == Status::connecting;
-}
-
 bool is_queued(const Host* host) {
-    return is_connecting(host) && host->stage == Stage::queued;
+    return host->is_connecting() && host->stage == Stage::queued;
 }
 
 bool is_logging_in(const std::unique_ptr<Link>& link) {
     return (link->route() == Route::ssh || link->route() == Route::rsh) &&
-           std::ranges::any_of(link->hosts(), is_connecting);
+           std::ranges::any_of(link->hosts(), &Host::is_connecting);
 }
 
 std::vector<std::string> names_of(const std::vector<Host*>& hosts) {
@@ -73,7 +69,8 @@ Connector::~Connector() {
         link->close();
         hosts += link->hosts().size();
     }
-    const auto deadline = Clock::now() + 500ms + std::min<Duration>(hosts * 10ms, 3s);
+    const auto grace = std::ranges::any_of(links_, &Link::is_delivering) ? 2000ms : 500ms;
+    const auto deadline = Clock::now() + grace + std::min<Duration>(hosts * 10ms, 3s);
     for (const auto& link : links_) link->child().wait(deadline);
     // Each would otherwise be waited for before the next is told.
     for (const auto& link : links_) link->child().terminate();
@@ -195,7 +192,7 @@ void Connector::start_logins() {
         if (has_backlog_ || host.failures > 0) host.owing_since = Clock::now();
         if (has_backlog_ && host.failures == 0) last_turn_ = std::max(last_turn_, Clock::now());
         log_in(host);
-        if (!is_connecting(&host)) continue;
+        if (!host.is_connecting()) continue;
         ++logins;
         spare -= files_of_new_link;
     }
@@ -249,9 +246,9 @@ void Connector::rescue_from_shared_file(const Link& link) {
     const auto is_at_file = [](const Host* host) {
         return host->stage == Stage::at_shared_file && host->status != Status::unused;
     };
-    const auto is_stuck = [&](const Host* host) { return is_at_file(host) && is_connecting(host); };
+    const auto is_stuck = [&](const Host* host) { return is_at_file(host) && host->is_connecting(); };
     if (std::ranges::none_of(link.hosts(), is_at_file)) return;
-    if (std::ranges::any_of(link.hosts(), is_connecting) &&
+    if (std::ranges::any_of(link.hosts(), &Host::is_connecting) &&
         Clock::now() < link.last_progress() + stall_time(options_.timeout))
         return;
     const bool moves_all = std::ranges::any_of(link.hosts(), is_stuck);
@@ -271,11 +268,11 @@ bool Connector::expire(const Link& link) {
     bool connecting = false;
     for (auto* host : link.hosts()) {
         if (has_queue && host->failures == 0) last_turn_ = std::max(last_turn_, link.last_progress());
-        if (!is_connecting(host)) continue;
+        if (!host->is_connecting()) continue;
         const auto since =
             has_queue ? std::max(*host->owing_since, link.last_progress()) : *host->owing_since;
         if (now - since > patience_with(*host)) host->fail(explain_silence(host->route, now - since));
-        connecting = connecting || is_connecting(host);
+        connecting = connecting || host->is_connecting();
     }
     return connecting;
 }

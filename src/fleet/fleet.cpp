@@ -158,9 +158,8 @@ void Fleet::send_request(Link& link) {
 
 bool Fleet::wait(Deadline deadline) {
     const auto is_awaited = [&](const Host& host) {
-        const bool was_late =
-            sequence_ > 1 && (host.owing_since < asked_at_ ||
-                              (host.status == Status::connecting && host.queued_at < asked_at_));
+        const bool was_late = sequence_ > 1 && (host.owing_since < asked_at_ ||
+                                                (host.is_connecting() && host.queued_at < asked_at_));
         return host.is_live() && host.owing_since && !was_late && host.failures == 0;
     };
     // This is asked after every read, so it goes on from the host at which it stopped.
@@ -192,8 +191,7 @@ void Fleet::maintain() {
     const auto now = Clock::now();
     for (const auto& link : connector_.links()) {
         // Under srun and clush every request goes to all, so hosts that greet together are asked together.
-        const auto is_connecting = [](const Host* host) { return host->status == Status::connecting; };
-        if (now >= link->last_asked() + 100ms || std::ranges::none_of(link->hosts(), is_connecting))
+        if (now >= link->last_asked() + 100ms || std::ranges::none_of(link->hosts(), &Host::is_connecting))
             send_request(*link);
     }
     maintained_at_ = now;

@@ -43,7 +43,7 @@ void Host::begin_attempt() {
 }
 
 void Host::fail(Error error) {
-    if (status != Status::connecting && status != Status::ready) return;
+    if (!is_live()) return;
     using enum RetryPace::Loss;
     failed_at = Clock::now();
     pace.note(error.code == EACCES                       ? login_denied

@@ -55,7 +55,8 @@ struct Host {
     /// Why it has given us nothing, if it has failed or still owes an answer.
     [[nodiscard]] std::optional<Error> trouble() const;
 
-    [[nodiscard]] bool is_live() const { return status == Status::connecting || status == Status::ready; }
+    [[nodiscard]] bool is_connecting() const { return status == Status::connecting; }
+    [[nodiscard]] bool is_live() const { return is_connecting() || status == Status::ready; }
 
     /// Makes it `connecting`, and parts it from its link.
     void begin_attempt();

@@ -88,10 +88,15 @@ void Link::dismiss(const Host& host) {
     child_->send(std::make_shared<const std::string>(wire::dismissal_of(host.identity->machine) + '\n'));
 }
 
+bool Link::is_delivering() const {
+    return std::ranges::any_of(hosts_, [](const Host* host) {
+        return host->is_connecting() && host->stage == Host::Stage::receiving;
+    });
+}
+
 void Link::close() {
-    const bool all_listen =
-        std::ranges::none_of(hosts_, [](const Host* host) { return host->status == Status::connecting; });
-    if (ever_greeted_ && all_listen) {
+    const bool all_listen = ever_greeted_ && std::ranges::none_of(hosts_, &Host::is_connecting);
+    if (all_listen || is_delivering()) {
         child_->close_input();
     } else {
         child_->terminate();
@@ -133,7 +138,7 @@ void Link::take_notice(Host& host, std::string_view notice) {
         host.stage = Host::Stage::at_shared_file;
         handlers_.on_failure();
     }
-    if (host.status != Status::connecting) return;
+    if (!host.is_connecting()) return;
     const auto advance = [&](Host::Stage stage, Duration ahead = {}) {
         if (stage <= host.stage) return;
         host.stage = stage;
@@ -156,7 +161,7 @@ void Link::take_notice(Host& host, std::string_view notice) {
 }
 
 void Link::take_message(Host& host, std::string_view message) {
-    if (host.status == Status::connecting) {
+    if (host.is_connecting()) {
         auto identity = wire::decode_identity(message);
         if (!identity) return fail(host, identity.error());
         host.identity = std::move(*identity);

@@ -42,6 +42,9 @@ public:
     [[nodiscard]] Clock::time_point last_progress() const { return last_progress_; }
     [[nodiscard]] Clock::time_point last_asked() const { return last_asked_; }
     [[nodiscard]] bool ever_replied() const { return ever_replied_; }
+    /// Whether a host is receiving the agent. Slurm would pass a signal on as SIGKILL, which can leave a
+    /// file.
+    [[nodiscard]] bool is_delivering() const;
     [[nodiscard]] ChildProcess& child() const { return *child_; }
 
     /// Sends a request to every agent that is ready.

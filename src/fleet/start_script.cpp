@@ -20,9 +20,10 @@ namespace {
 // so nothing can be swapped between two checks. The program itself then compares the stamp.
 //
 // A sent agent goes into a file that is unlinked before it is filled, and used only through its descriptor:
-// nobody else can swap it, and nothing stays if we are killed. Room is taken with zeros first, because
-// standard input can be read only once. It is taken in pieces, each with the notice `got`, so that a transfer
-// to many hosts at once does not look like silence.
+// nobody else can swap it, and nothing stays if we are killed. The file is made only once the agent begins to
+// arrive, from when on `Link::close` sends no signal that could fall before the unlinking. Room is taken with
+// zeros first, because standard input can be read only once. The agent is taken in pieces, each with the
+// notice `got`, so that a transfer to many hosts at once does not look like silence.
 constexpr std::string_view script_template = R"sh({{
 path=$PATH; PATH=/usr/bin:/bin:$PATH; umask 077; export {marker}=1
 say() {{ printf '\n{mark}!%s\n' "$*"; }}
@@ -45,10 +46,6 @@ receive() {{
   done
 }}
 take() {{
-  say send $form
-  while read -r mark name length sum || exit 0; [ "$mark $name" != "{mark}= $form" ]; do
-    [ "$mark" != {mark}= ] || head -c "$length" >/dev/null
-  done
   case $form in
     *.zst) receive | zstd -dq 1<>$f;;
     *) receive 1<>$f; [ "$(cksum <$f)" = "$sum $size" ];;
@@ -60,6 +57,10 @@ case $form in
 {cases}  *) say arch "$form"; exit 0;;
 esac
 [ -x /usr/bin/zstd ] && form=$form.zst
+say send $form
+while read -r mark name length sum || exit 0; [ "$mark $name" != "{mark}= $form" ]; do
+  [ "$mark" != {mark}= ] || head -c "$length" >/dev/null
+done
 f=/proc/self/fd/7
 for d in /dev/shm "$XDG_RUNTIME_DIR" "$TMPDIR" /tmp /var/tmp "$HOME" .; do
   [ -d "$d" ] || continue

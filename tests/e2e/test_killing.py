@@ -7,6 +7,7 @@ import signal
 import pytest
 
 from support import faults, jobs, killing, process_table, tools
+from support.needs import require_program
 from support.viewers import interrupt, program_of
 from support.waiting import wait_until
 
@@ -18,6 +19,21 @@ def test_kills_at_random_moments_leave_the_job_unchanged_and_nothing_behind(lab,
     tally = killing.kill_at_random(lab, library, 18, seed=7)
     assert 0 < tally.of_agents < tally.kills
     assert tally.while_sampling > tally.of_agents
+
+
+@pytest.mark.parametrize("route", jobs.ROUTES)
+def test_a_viewer_that_is_ended_while_the_sent_agents_file_has_a_name_leaves_no_file(lab, route):
+    login, files = lab.on_with_private_viewer(), lab.loose_files()
+    login.start(*jobs.launcher(route, 1), *jobs.rank_command(login, jobs.ROUTES[route])).ready()
+    login.output("cp", require_program("rm"), "rm")
+    late = f'touch {login.folder}/named; cat >/dev/null; sleep 0.2; exec {login.folder}/rm "$@"'
+    faults.cover(lab, "node01", require_program("rm"), late)
+    viewer = login.start(login.program, "once", "--timeout", "50")
+    wait_until((login.folder / "named").exists, lambda: f"the file of {viewer}")
+    assert any(file.name.startswith(".ranktop.") for file in lab.loose_files())
+    program_of(viewer).signal(signal.SIGTERM)
+    viewer.wait()
+    wait_until(lambda: not [f for f in lab.loose_files() - files if "ranktop" in f.name], "the file to go")
 
 
 def start_computing(lab, launcher):

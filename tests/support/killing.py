@@ -30,7 +30,6 @@ class Tally:
     of_agents: int = 0
     while_sampling: int = 0
     while_holding: int = 0  # a thread of the job's, with ptrace
-    empty_files: int = 0  # left by a shell that was about to receive the agent
 
 
 def kill_at_random(lab: Lab, library: str, count: int, seed: int) -> Tally:
@@ -148,7 +147,7 @@ class _Killer:
             if "TracerPid:\t0\n" not in status.read_text():
                 return True
             agent.signal(signal.SIGCONT)
-            time.sleep(self._chance.uniform(0.001, 0.005))
+            time.sleep(random.uniform(0.001, 0.005))  # not seeded, or the tries would shift all later choices
         return False
 
     def _check_runs_on(self, rank: Entry) -> None:
@@ -163,13 +162,7 @@ class _Killer:
         for rank in self._ranks.values():
             self._check_runs_on(rank)
         files = self._lab.loose_files() - self._files
-        # A shell cannot make a file without a name, and Slurm's SIGKILL may come before the name is removed.
-        unavoidable = {
-            file for file in files if file.name.startswith(".ranktop.") and not file.stat().st_size
-        }
-        self.tally.empty_files += len(unavoidable)
-        self._files |= unavoidable
-        assert files == unavoidable, f"{files} remain after {self.tally}"
+        assert not files, f"{files} remain after {self.tally}"
 
     def _everything(self) -> set[Entry]:
         return self._lab.processes("login", *_NODES)
