@@ -4,11 +4,14 @@ import json
 import re
 import shlex
 import time
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 import pytest
 
-from support import faults, jobs
+from support import faults, jobs, process_table
+from support.gateways import route_through_gateways
 from support.jobs import found, places, states
 from support.lab import NODES
 from support.viewers import LastingCommands, Viewer, interrupt
@@ -61,6 +64,42 @@ def test_every_command_shows_the_hole_and_heals(lab, route, fault):
     assert interrupt(commands.profile) == 0
     assert all(rank["samples"] > 0 for rank in json.loads(commands.profile.stdout)["ranks"])
     assert "out of reach for part of the time" in commands.profile.stderr
+
+
+def gateway_cut_off(lab):
+    return [faults.cut_link(lab, "node01")]
+
+
+def gateway_killed(lab):
+    repair = faults.stop_sshd(lab, "node01")
+    process_table.kill_all(
+        [entry for entry in lab.processes("node01") if "ClusterShell" in command_of(entry)]
+    )
+    return [repair]
+
+
+def command_of(entry):
+    with suppress(OSError):
+        return Path(f"/proc/{entry.pid}/cmdline").read_text()
+    return ""
+
+
+@pytest.mark.parametrize(
+    "fault", [cut_off_and_frozen, slow_and_lossy, killed_with_no_way_back, gateway_cut_off, gateway_killed]
+)
+def test_hosts_behind_a_gateway_of_clustershell_are_holes_and_heal(lab, fault):
+    ranks = start_working(lab, "ssh")
+    route_through_gateways(lab, 1)
+    viewer = Viewer(lab.on("login"), "--clush", *TIMEOUT)
+    viewer.sees("every rank", lambda document: found(document) == ranks)
+    repairs = fault(lab)
+    document = viewer.sees("two holes", lambda document: states(document)[1:] == ["unreachable"] * 2)
+    assert all("cannot reach" in rank["error"] for rank in document["ranks"][1:])
+    for repair in repairs:
+        repair()
+    viewer.sees("every rank again", lambda document: found(document) == ranks)
+    interrupt(viewer.process)
+    wait_until(lambda: not any(faults.agents(lab, node) for node in NODES), "the agents to exit")
 
 
 @by_each_route
@@ -124,7 +163,7 @@ def test_the_controller_may_be_away_between_two_steps(lab):
     # With or without ranktop, Slurm puts a step off for a minute if its node has yet to report back, or the
     # last step's end has.
     wait_until(
-        lambda: f"{job}.0" not in login.output("squeue", "--steps"), "Slurm to see the first step's end"
+        lambda: f"{job}.0" not in login.output("squeue", "--steps"), "Slurm to see the first step's end", 120
     )
     probe = ("srun", f"--jobid={job}", "--overlap", "--immediate=1", "-n1", "true")
     wait_until(lambda: login.run(*probe).status == 0, "the node to take steps")
