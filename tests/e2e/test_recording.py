@@ -251,7 +251,7 @@ def two_minutes(here):
     [
         *[("start", 0), ("end", 120), ("hang", 104), ("+90", 90), ("1.5m", 90), ("-1m", 60)],
         *[("10:01", 60), (" 10:01:05 ", 65), ("2027-01-15 10:00:07", 7), ("2027-01-15T08:00:07.5Z", 7)],
-        *[("2027-01-15T03:00:09-05:00", 9), (str(START + 11), 11)],
+        *[("2027-01-15T03:00:09-05:00", 9), (str(START + 11), 11), ("23:00:07-09:00", 7)],
     ],
 )
 def test_the_ways_to_give_a_time(here, two_minutes, typed, second):
@@ -265,6 +265,7 @@ def test_the_ways_to_give_a_time(here, two_minutes, typed, second):
     [
         (["--at", "soon"], 2, "is not a time"),
         (["--at", "25:00"], 2, "is not a time"),
+        (["--at", "2027-02-30 10:00"], 2, "is not a time"),
         (["--at", "+1h"], 1, "outside the recording"),
         (["--at", "2020-01-01 00:00"], 1, "choose from 2027-01-1"),
         (["--pid", "1"], 2, "chooses a live job"),

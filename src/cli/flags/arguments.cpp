@@ -8,7 +8,6 @@
 #include "base/text.hpp"
 
 namespace ranktop::cli {
-namespace {
 
 std::optional<double> parse_seconds(std::string_view text) {
     static const std::map<std::string_view, double> units{{"ms", 0.001}, {"s", 1},    {"sec", 1},  {"m", 60},
@@ -28,8 +27,6 @@ std::optional<double> parse_seconds(std::string_view text) {
     }
     return seconds;
 }
-
-}  // namespace
 
 std::unexpected<Error> bad_usage(std::string cause, std::string remedy) {
     return std::unexpected(Error{std::move(cause), std::move(remedy), bad_usage_code});

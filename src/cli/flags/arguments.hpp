@@ -52,6 +52,9 @@ private:
     std::map<std::string, std::vector<std::string>, std::less<>> values_;
 };
 
+/// A number of seconds, or numbers with units: `0.5`, `90s`, `1h30m`.
+std::optional<double> parse_seconds(std::string_view text);
+
 Result<int> read_positive(std::string_view flag, std::string_view text);
 
 }  // namespace ranktop::cli

@@ -1,6 +1,7 @@
 #include "cli/job/replay_time.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <ctime>
 
 #include <fmt/core.h>
@@ -26,11 +27,9 @@ struct Span {
 };
 
 std::optional<Duration> parse_duration(std::string_view text) {
-    Arguments typed;
-    typed.add("--at", std::string(text));
-    const auto duration = typed.duration("--at", {0, most_seconds}, {});
-    if (!duration) return std::nullopt;
-    return std::chrono::round<std::chrono::milliseconds>(*duration);
+    const auto seconds = parse_seconds(trim(text));
+    if (!seconds || std::isnan(*seconds) || *seconds > most_seconds) return std::nullopt;
+    return std::chrono::round<std::chrono::milliseconds>(from_seconds(*seconds));
 }
 
 /// Takes a prefix of `text` in the notation of strptime, if it is there.
@@ -64,14 +63,17 @@ std::optional<Span> parse_clock(std::string text, Time day) {
     if (!text.empty()) return std::nullopt;
     parts.tm_isdst = -1;
     const auto ahead = parts.tm_gmtoff;
-    return Span{WallClock::from_time_t(has_zone ? ::timegm(&parts) - ahead : std::mktime(&parts)) + fraction,
-                length};
+    const int typed_day = parts.tm_mday;
+    const auto time = has_zone ? ::timegm(&parts) - ahead : std::mktime(&parts);
+    if (parts.tm_mday != typed_day) return std::nullopt;  // The 31st of April has become the 1st of May.
+    return Span{WallClock::from_time_t(time) + fraction, length};
 }
 
 std::optional<Span> parse_time(const std::string& text, Time start, Time end) {
     if (text.contains(':')) {
-        // A recording may pass midnight. Of several days that have this time, it is the last.
-        for (const auto day : {end, end - 24h}) {
+        // A recording may pass midnight. Of several days that have this time, it is the last. The day
+        // in another zone may be tomorrow here, and a day can have 23 hours.
+        for (const auto day : {end + 24h, end, end - 12h, end - 24h, end - 48h}) {
             const auto span = parse_clock(text, day);
             if (!span || (span->first <= end && span->first + span->length >= start)) return span;
         }
