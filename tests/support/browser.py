@@ -1,6 +1,5 @@
 """Headless Chromium, driven over pipes by its DevTools protocol. It opens no port and finds no host."""
 
-import base64
 import json
 import os
 import select
@@ -107,10 +106,6 @@ class Browser:
         text = key if len(key) == 1 else "\r" if key == "Enter" else ""
         self.call("Input.dispatchKeyEvent", type="keyDown", key=key, text=text, windowsVirtualKeyCode=code)
         self.call("Input.dispatchKeyEvent", type="keyUp", key=key, windowsVirtualKeyCode=code)
-
-    def screenshot(self, path: Path) -> None:
-        """What the window shows, as a PNG file."""
-        path.write_bytes(base64.b64decode(self.call("Page.captureScreenshot")["data"]))
 
     def _send(self, method: str, parameters: dict[str, object]) -> int:
         self._last_id += 1

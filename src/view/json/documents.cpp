@@ -243,15 +243,6 @@ Result<> write_snapshot_json(const Snapshot& snapshot, const JsonSink& sink) {
     return SnapshotWriter(snapshot, sink).write();
 }
 
-std::string snapshot_json(const Snapshot& snapshot) {
-    std::string json;
-    write_snapshot_json(snapshot, [&](std::string_view piece) {
-        json += piece;
-        return Result<>();
-    }).value();
-    return json;
-}
-
 std::string jobs_json(std::span<const Job> jobs) {
     JsonWriter json;
     json.open_object().key("schema").value(schema).key("jobs").open_array();

@@ -10,11 +10,10 @@
 
 namespace ranktop {
 
-/// What `once --format json` prints: one line, with its newline.
-std::string snapshot_json(const Snapshot& snapshot);
-
-/// The same in pieces, as a large job's is too long to hold. It stops at the sink's first error.
 using JsonSink = std::function<Result<>(std::string_view)>;
+
+/// What `once --format json` prints: one line, with its newline. It comes in pieces, as a large job's is too
+/// long to hold, and stops at the sink's first error.
 Result<> write_snapshot_json(const Snapshot& snapshot, const JsonSink& sink);
 
 /// What `jobs --format json` prints: one line, with its newline.

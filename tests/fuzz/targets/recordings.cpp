@@ -12,9 +12,9 @@
 #include "view/json/documents.hpp"
 #include "view/json/summary_json.hpp"
 #include "view/json/verdict_json.hpp"
-#include "view/text/stacks/snapshot_text.hpp"
 #include "view/text/summary_text.hpp"
 #include "view/text/verdict_text.hpp"
+#include "view/whole_output.hpp"
 
 namespace ranktop::fuzz {
 namespace {

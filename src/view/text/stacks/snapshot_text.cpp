@@ -109,14 +109,4 @@ Result<> write_snapshot_text(const Snapshot& snapshot, const SnapshotTextOptions
     return sink(text);
 }
 
-std::string snapshot_text(const Snapshot& snapshot, const SnapshotTextOptions& options,
-                          const TextStyle& style) {
-    std::string text;
-    write_snapshot_text(snapshot, options, style, [&](std::string_view piece) {
-        text += piece;
-        return Result<>();
-    }).value();
-    return text;
-}
-
 }  // namespace ranktop

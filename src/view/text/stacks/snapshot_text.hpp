@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <string>
 #include <string_view>
 
 #include "model/snapshot.hpp"
@@ -14,11 +13,8 @@ struct SnapshotTextOptions {
     bool details = false;  ///< Each rank's pid, memory, command and Python version.
 };
 
-/// What `once` prints: the job, its problems, and each group of ranks with its stack.
-std::string snapshot_text(const Snapshot& snapshot, const SnapshotTextOptions& options,
-                          const TextStyle& style);
-
-/// The same in pieces, as a large job's is too long to hold. It stops at the sink's first error.
+/// What `once` prints: the job, its problems, and each group of ranks with its stack. It comes in pieces, as
+/// a large job's is too long to hold, and stops at the sink's first error.
 Result<> write_snapshot_text(const Snapshot& snapshot, const SnapshotTextOptions& options,
                              const TextStyle& style, const std::function<Result<>(std::string_view)>& sink);
 

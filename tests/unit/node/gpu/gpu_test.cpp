@@ -1,9 +1,12 @@
+#include <fstream>
+
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
 #include "node/gpu/drm.hpp"
 #include "node/gpu/shares.hpp"
 #include "node/gpu/xid.hpp"
+#include "node/native/scratch_folder.hpp"
 
 namespace ranktop::gpu {
 namespace {
@@ -108,6 +111,22 @@ TEST(Drm, ADriverThatCountsNoTimeGivesNoUse) {
     const auto rocm = client("amdgpu", "drm-memory-vram:\t1 MiB\n");
     EXPECT_EQ(share_over_a_second({rocm}, {rocm}).percent, std::nullopt);
     EXPECT_FALSE(parse_drm_client("pos:\t0\nflags:\t02\n"));
+}
+
+TEST(Drm, ADeviceIsDescribedByItsFolderIfItHasOne) {
+    const ScratchFolder devices;
+    const DrmClient amd{.driver = "amdgpu", .device = "0000:c1:00.0"};
+    EXPECT_EQ(describe_drm_device(amd, devices.path()).label, amd.device);
+
+    const auto folder = std::filesystem::path(devices.path()) / amd.device;
+    std::filesystem::create_directories(folder / "drm/card3");
+    std::ofstream(folder / "gpu_busy_percent") << "37\n";
+    std::ofstream(folder / "mem_info_vram_total") << "68702699520\n";
+    const auto gpu = describe_drm_device(amd, devices.path());
+    EXPECT_EQ(gpu.label, "3");
+    EXPECT_EQ(gpu.percent, 37);
+    EXPECT_EQ(gpu.memory_total_bytes, 68'702'699'520U);
+    EXPECT_EQ(gpu.memory_used_bytes, std::nullopt);
 }
 
 RC_GTEST_PROP(Drm, UseStaysWithinBounds, (std::uint64_t before, std::uint64_t after, std::uint8_t capacity)) {

@@ -8,6 +8,7 @@
 #include "analysis/made_up_jobs.hpp"
 #include "base/json_writer.hpp"
 #include "base/unicode.hpp"
+#include "view/whole_output.hpp"
 
 namespace ranktop {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "analysis/made_up_jobs.hpp"
 #include "view/text/stacks/native_names.hpp"
-#include "view/text/stacks/snapshot_text.hpp"
+#include "view/whole_output.hpp"
 
 namespace ranktop {
 namespace {

@@ -4,6 +4,7 @@
 
 #include "analysis/made_up_jobs.hpp"
 #include "view/text/jobs_text.hpp"
+#include "view/whole_output.hpp"
 
 namespace ranktop {
 namespace {
