@@ -1,12 +1,13 @@
 #include "analysis/as_asked.hpp"
 
 #include <algorithm>
-#include <unordered_map>
 
 #include "analysis/steady_stacks.hpp"
 #include "base/breath.hpp"
 #include "model/packed_ranks.hpp"
 #include "model/prefetch.hpp"
+#include "model/stack_memo.hpp"
+#include "model/steady_stack.hpp"
 
 namespace ranktop {
 namespace {
@@ -49,18 +50,11 @@ private:
         }
     }
 
-    const Stack& python_part(const Stack& stack) {
-        const auto [entry, is_new] = python_parts_.try_emplace(stack);
-        if (!is_new) return entry->second;
-        std::vector<FrameRef> frames;
-        std::ranges::copy_if(stack.frames(), std::back_inserter(frames),
-                             [](const FrameRef& frame) { return frame->kind == FrameKind::python; });
-        return entry->second = Stack(std::move(frames));
-    }
+    const Stack& python_part(const Stack& stack) { return python_parts_.of(stack, python_frames_of); }
 
     Extras kept_;
     Process draft_;
-    std::unordered_map<Stack, Stack> python_parts_;
+    StackMemo<Stack> python_parts_;
 };
 
 Extras shown_extras(const Extras& read, const Extras& asked) {

@@ -85,6 +85,7 @@ std::vector<ThreadGroup> other_threads(std::span<const RankProcess> processes) {
 }
 
 std::vector<ChildGroup> child_groups(const Group& group) {
+    if (!group.has_children) return {};
     Collector<ChildGroup> collector;
     for (const auto* rank : group.members) {
         breathe();

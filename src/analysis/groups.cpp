@@ -28,6 +28,7 @@ Error reason_for_no_stack(const Process& process) {
 void add_member(Group& group, const Rank& rank) {
     group.ranks.insert(rank.number);
     group.members.push_back(&rank);
+    group.has_children |= !rank.process->children.empty();
     group.still_for = std::min(group.still_for, rank.still_for);
 }
 

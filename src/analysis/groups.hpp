@@ -24,9 +24,10 @@ struct Group {
     std::vector<const Rank*> members;  ///< In rank order, and never empty.
     Stack stack;                       ///< The steady one. Empty for a hole.
     std::optional<Hole> hole;
-    Duration still_for{};  ///< How long no member has moved.
-    bool odd = false;      ///< At most half the size of the largest, while most ranks are in larger groups.
-    Memo memo;             ///< For what takes a pass over the members, as a screen asks again at each key.
+    bool has_children = false;  ///< Whether any member has.
+    Duration still_for{};       ///< How long no member has moved.
+    bool odd = false;  ///< At most half the size of the largest, while most ranks are in larger groups.
+    Memo memo;         ///< For what takes a pass over the members, as a screen asks again at each key.
 };
 
 /// A partition of the snapshot's ranks: the largest group first, then by lowest rank.

@@ -1,6 +1,7 @@
 #include "analysis/library_frames.hpp"
 
 #include "base/text.hpp"
+#include "model/frame_memo.hpp"
 #include "model/native_origin.hpp"
 
 namespace ranktop {
@@ -48,7 +49,7 @@ std::optional<std::size_t> innermost_user_frame(const Stack& stack) {
     // if nothing else is.
     std::optional<std::size_t> sourceless;
     for (auto depth = frames.size(); depth-- > 0;) {
-        if (library_of(*frames[depth])) continue;
+        if (remembered<library_of>(frames[depth])) continue;
         if (const auto& file = frames[depth]->file; !file.empty() && !file.starts_with('<')) return depth;
         if (!sourceless) sourceless = depth;
     }

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "analysis/timeline/moments.hpp"
+#include "model/packed_ranks.hpp"
 
 namespace ranktop {
 namespace {
@@ -54,7 +55,7 @@ void LiveVerdict::observe(const SnapshotPtr& look, Deadline began, Duration took
         fill_window(look, began, took);
     } else if (is_hung && !in_doubt_) {
         if (is_due) lengthen_hang(look, began, took);
-    } else if (verdict_ && !is_hung && began - looked_at_ < steady_supply) {
+    } else if (verdict_ && !window_.looks().empty() && began - looked_at_ < steady_supply) {
         window_.add(look);
         looked_at_ = began;
         if (is_due || began - settled_at_ >= judging_interval) judge_window(began);
@@ -63,6 +64,10 @@ void LiveVerdict::observe(const SnapshotPtr& look, Deadline began, Duration took
     }
     window_.lighten();
     hang_.lighten();
+}
+
+bool LiveVerdict::ends_window(Deadline began) const {
+    return observing_ && began + slack >= window_end_ && window_.looks().size() + 1 >= fewest_looks;
 }
 
 void LiveVerdict::watch_places(const Snapshot& look, Deadline time) {
@@ -113,9 +118,13 @@ void LiveVerdict::fill_window(const SnapshotPtr& look, Deadline began, Duration 
 void LiveVerdict::judge_window(Deadline time) {
     settle(judge_(window_.looks()), *window_.looks().back(), time);
     hang_.clear();
-    if (verdict_->kind != Verdict::Kind::hung) return;
-    for (const auto& look : window_.looks()) hang_.add(look);
-    window_.clear();
+    const auto looks = window_.looks();
+    const bool is_too_heavy = !looks.back()->packed && looks.back()->ranks.size() >= many_ranks;
+    const bool is_hung = verdict_->kind == Verdict::Kind::hung;
+    if (is_hung) {
+        for (const auto& look : looks.first(looks.size() - (is_too_heavy ? 1 : 0))) hang_.add(look);
+    }
+    if (is_hung || is_too_heavy) window_.clear();
 }
 
 // One look is enough to see that nothing has advanced, and the longer window makes the verdict surer.

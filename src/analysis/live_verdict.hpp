@@ -25,6 +25,9 @@ public:
     /// When the next look with evidence should be taken.
     [[nodiscard]] Deadline due() const { return due_; }
     void end_rest() { due_ = {}; }
+    /// Whether a look with evidence that begins then completes a verdict. It need not be packed, as it is
+    /// kept only if it is.
+    [[nodiscard]] bool ends_window(Deadline began) const;
 
     /// Takes every look at a job, with evidence or without. If evidence keeps coming
     /// unasked, as for a recording, the verdict follows it.

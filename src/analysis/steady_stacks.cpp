@@ -42,15 +42,17 @@ FrameRef SteadyStacks::first_like(const FrameRef& frame) {
 }
 
 Stack SteadyStacks::of(const Stack& stack) {
-    if (const auto known = steady_.find(stack); known != steady_.end()) return known->second;
-    if (std::ranges::none_of(stack.frames(), is_native)) return steady_.emplace(stack, stack).first->second;
+    return steady_.of(stack, [this](const Stack& kept) { return make_steady(kept); });
+}
+
+Stack SteadyStacks::make_steady(const Stack& stack) {
+    if (std::ranges::none_of(stack.frames(), is_native)) return stack;
 
     auto steady = steady_stack(stack);
     std::vector<FrameRef> frames;
     frames.reserve(steady.frames().size());
     for (const auto& frame : steady.frames()) frames.push_back(first_like(frame));
-    if (!std::ranges::equal(frames, steady.frames())) steady = Stack(std::move(frames));
-    return steady_.emplace(stack, std::move(steady)).first->second;
+    return std::ranges::equal(frames, steady.frames()) ? steady : Stack(std::move(frames));
 }
 
 }  // namespace ranktop

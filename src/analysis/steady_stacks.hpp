@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "model/stack.hpp"
+#include "model/stack_memo.hpp"
 
 namespace ranktop {
 
@@ -22,9 +23,10 @@ private:
         bool operator()(const FrameRef& left, const FrameRef& right) const;
     };
 
+    Stack make_steady(const Stack& stack);
     FrameRef first_like(const FrameRef& frame);
 
-    std::unordered_map<Stack, Stack> steady_;
+    StackMemo<Stack> steady_;
     std::unordered_map<FrameRef, FrameRef> first_like_;
     std::unordered_set<FrameRef, HashCall, SameCall> calls_;
 };

@@ -40,6 +40,18 @@ public:
         return node_ == nullptr ? 0 : __atomic_load_n(&node_->holders, __ATOMIC_ACQUIRE);
     }
 
+    /// The value, which must be there, after a copy if others hold it too.
+    Value& edit() {
+        if (holders() > 1) *this = Counted(std::in_place, **this);
+        return node_->value;
+    }
+
+    /// A value to be written over: the present one if no other holds it, which saves allocating.
+    Value& reuse() {
+        if (holders() != 1) *this = Counted(std::in_place);
+        return node_->value;
+    }
+
     bool operator==(const Counted& other) const {
         return node_ == other.node_ || (*this && other && **this == *other);
     }
@@ -73,12 +85,6 @@ public:
         return *this ? std::optional(**this) : std::nullopt;
     }
     void reset() { *this = Boxed(); }
-
-    /// The value, which must be there, after a copy if others hold it too.
-    Value& edit() {
-        if (this->holders() > 1) *this = Boxed(**this);
-        return const_cast<Value&>(**this);
-    }
 
     bool operator==(const Boxed&) const = default;
 };

@@ -35,7 +35,7 @@ JobWatch::JobWatch(Explorer& explorer, const FoundJob& job, wire::Request reques
     explorer_.visit(options_.hosts);
 }
 
-std::shared_ptr<const Snapshot> JobWatch::look(Deadline deadline) {
+std::shared_ptr<const Snapshot> JobWatch::look(Deadline deadline, Use use) {
     const bool first_look = sequence_ == 0;
     auto snapshot = std::make_shared<Snapshot>();
     // In whole milliseconds, as recordings keep it.
@@ -76,9 +76,9 @@ std::shared_ptr<const Snapshot> JobWatch::look(Deadline deadline) {
         if (host->reply()->gpus && !sighting.ranks.empty())
             snapshot->gpus[host->label()] = host->reply()->gpus;
     }
-    if (snapshot->extras.evidence && snapshot->ranks.size() >= many_ranks)
-        snapshot->packed = wire::pack(snapshot->ranks);
-    if (!job.ranks.empty()) last_with_ranks_ = lightened(snapshot);
+    const bool is_heavy = snapshot->extras.evidence && snapshot->ranks.size() >= many_ranks;
+    if (is_heavy && use == Use::kept) snapshot->packed = wire::pack(snapshot->ranks);
+    if (!job.ranks.empty() && (!is_heavy || snapshot->packed)) last_with_ranks_ = lightened(snapshot);
     if (first_look) {
         const auto visited = explorer_.visited();
         fleet_.release([&](const Host& host) {

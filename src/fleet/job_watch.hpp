@@ -21,6 +21,9 @@ struct WatchOptions {
 /// Takes snapshots of one job, following it as ranks start, restart and exit, and as hosts fail and return.
 class JobWatch {
 public:
+    /// A large job's look with evidence is packed if it is to be kept beside later ones.
+    enum class Use { kept, once };
+
     /// `request` is that of the search that found the job.
     JobWatch(Explorer& explorer, const FoundJob& job, wire::Request request, WatchOptions options);
 
@@ -32,7 +35,7 @@ public:
 
     /// Runs the loop until every host has answered or the deadline has passed. Hosts that were late before
     /// are not waited for again.
-    std::shared_ptr<const Snapshot> look(Deadline deadline);
+    std::shared_ptr<const Snapshot> look(Deadline deadline, Use use = Use::kept);
 
 private:
     void ask(Deadline deadline);

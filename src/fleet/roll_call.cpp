@@ -175,18 +175,12 @@ std::vector<Rank> RollCall::call(const FoundJob& job, int size, const RankSet& w
     return ranks;
 }
 
-const Stack& RollCall::steady_stack_of(const Stack& stack) {
-    const auto [known, is_new] = steady_stacks_.try_emplace(stack);
-    if (is_new) known->second = steady_stack(stack);
-    return known->second;
-}
-
 Rank RollCall::note_present(int number, const Host& host, const wire::RankSample& sample,
                             WallClock::time_point taken_at) {
     const auto& process = sample.process;
     auto& record = records_[number];
     const auto* thread = process->leading_thread();
-    auto stack = thread == nullptr ? Stack() : steady_stack_of(thread->stack);
+    auto stack = thread == nullptr ? Stack() : steady_stacks_.of(thread->stack, steady_stack);
     if (std::exchange(record.answered_at, host.answered_at) != host.answered_at) record.seen_at = taken_at;
     if (stack.empty() || stack != record.stack || process->pid != record.pid)
         record.still_since = record.seen_at;

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <unordered_map>
 #include <vector>
 
 #include "fleet/catalog.hpp"
+#include "model/stack_memo.hpp"
 
 namespace ranktop::fleet {
 
@@ -34,10 +34,8 @@ private:
     Rank note_present(int number, const Host& host, const wire::RankSample& sample,
                       WallClock::time_point taken_at);
 
-    const Stack& steady_stack_of(const Stack& stack);
-
     std::vector<Record> records_;
-    std::unordered_map<Stack, Stack> steady_stacks_;
+    StackMemo<Stack> steady_stacks_;
 };
 
 }  // namespace ranktop::fleet

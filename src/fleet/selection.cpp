@@ -49,7 +49,8 @@ bool is_on_hosts(const FoundJob& job, const std::vector<const Host*>& hosts) {
         if (host->itself().reply() == nullptr) troubled.push_back(host);
     }
     return job.any_part([&](const Part& part) {
-        if (reached.contains(part.host) || troubled.empty()) return reached.contains(part.host);
+        if (reached.contains(part.host)) return true;
+        if (troubled.empty()) return false;
         const auto leads =
             expand_hosts(join(part.sighting.leads.hosts, ",")).value_or(std::vector<std::string>{});
         return std::ranges::any_of(troubled, [&](const Host* host) {

@@ -1,5 +1,7 @@
 #include "model/brief_lists.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "base/text.hpp"
@@ -14,8 +16,12 @@ constexpr std::size_t listed_of_many = 4;
 }  // namespace
 
 std::string brief_hosts(std::span<const std::string> hosts) {
-    auto whole = compress_hosts(hosts);
-    if (whole.size() <= longest_whole_list || hosts.size() <= listed_of_many) return whole;
+    // Of thousands of scattered hosts, the first are enough to show that the list is too long.
+    const auto first = hosts.first(std::min(hosts.size(), longest_whole_list));
+    if (first.size() == hosts.size() || compress_hosts(first).size() <= 2 * longest_whole_list) {
+        auto whole = compress_hosts(hosts);
+        if (whole.size() <= longest_whole_list || hosts.size() <= listed_of_many) return whole;
+    }
     return fmt::format("{} and {}", compress_hosts(hosts.first(listed_of_many)),
                        count_of(hosts.size() - listed_of_many, "more host"));
 }

@@ -124,7 +124,9 @@ NumberedName split_number(std::string_view host) {
 }
 
 bool follows(std::string_view number, std::string_view previous) {
-    return number == fmt::format("{:0{}}", *parse_number<std::uint64_t>(previous) + 1, previous.size());
+    const bool is_as_wide =
+        number.size() == previous.size() || (number.size() > previous.size() && number[0] != '0');
+    return is_as_wide && *parse_number<std::uint64_t>(number) == *parse_number<std::uint64_t>(previous) + 1;
 }
 
 std::string bracket(std::span<const NumberedName> names) {

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "base/text.hpp"
+#include "model/frame_memo.hpp"
 #include "model/native_origin.hpp"
 
 namespace ranktop {
@@ -53,15 +54,22 @@ Stack steady_stack(const Stack& stack) {
     if (tail == frames.size()) return stack;
 
     for (auto depth = tail; depth < frames.size(); ++depth) {
-        if (is_waiting_call(*frames[depth])) return first_frames(stack, depth + 1, false);
+        if (remembered<is_waiting_call>(frames[depth])) return first_frames(stack, depth + 1, false);
     }
     if (ends_blocked(frames.subspan(tail))) return stack;
 
     auto count = frames.size();
-    while (count > tail && origin_of(*frames[count - 1]) != Origin::own) --count;
+    while (count > tail && remembered<origin_of>(frames[count - 1]) != Origin::own) --count;
     if (count == 0) count = frames.size();
     // The offset of the innermost frame is that of whichever instruction was running.
     return first_frames(stack, count, count < frames.size() || !frames.back()->offset);
+}
+
+Stack python_frames_of(const Stack& stack) {
+    std::vector<FrameRef> python;
+    std::ranges::copy_if(stack.frames(), std::back_inserter(python),
+                         [](const FrameRef& frame) { return frame->kind == FrameKind::python; });
+    return python.size() == stack.frames().size() ? stack : Stack(std::move(python));
 }
 
 }  // namespace ranktop

@@ -10,4 +10,6 @@ namespace ranktop {
 /// stand still while it stays the same.
 Stack steady_stack(const Stack& stack);
 
+Stack python_frames_of(const Stack& stack);
+
 }  // namespace ranktop

@@ -23,14 +23,19 @@ VariableList::Iterator VariableList::end() const {  // NOLINT(readability-conver
     return {};
 }
 
-std::vector<Variable> VariableList::to_vector() const {
-    std::vector<Variable> variables;
-    for (const auto& variable : *this) variables.push_back(variable);
-    return variables;
-}
-
 void VariableList::clear() {
     node_ = {};
+}
+
+std::span<VariableList::Piece> VariableList::remake(std::size_t count) {
+    auto& pieces = node_.reuse().pieces;
+    pieces.reserve(count);
+    pieces.resize(count);
+    return pieces;
+}
+
+void VariableList::set_rest(const VariableList& rest) {
+    if (node_->rest.identity() != rest.identity()) node_.edit().rest = rest;
 }
 
 std::span<const VariableList::Piece> VariableList::pieces() const {

@@ -43,8 +43,12 @@ public:
     [[nodiscard]] Iterator begin() const;
     [[nodiscard]] Iterator end() const;
     [[nodiscard]] bool empty() const { return !node_; }
-    [[nodiscard]] std::vector<Variable> to_vector() const;
     void clear();
+    /// Becomes `count` pieces, at least one. The caller must set each piece, or clear the
+    /// list. If no other holds the list, they start as its old ones.
+    std::span<Piece> remake(std::size_t count);
+    /// Only straight after `remake`.
+    void set_rest(const VariableList& rest);
 
     /// The list is these, and then the rest.
     [[nodiscard]] std::span<const Piece> pieces() const;

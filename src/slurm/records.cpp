@@ -12,6 +12,13 @@
 namespace ranktop::slurm {
 namespace {
 
+/// Empty for `(null)`, `N/A` and Slurm's other ways to say nothing.
+std::string_view meant(std::string_view text) {
+    const bool nothing =
+        text == "(null)" || text == "N/A" || text == "None" || text == "none" || text == "n/a";
+    return nothing ? std::string_view() : text;
+}
+
 using namespace cluster;
 
 std::string_view first_meant(std::string_view first, std::string_view second) {
@@ -125,12 +132,6 @@ Time start_of_hour(std::string_view hour) {
 }
 
 }  // namespace
-
-std::string_view meant(std::string_view text) {
-    const bool nothing =
-        text == "(null)" || text == "N/A" || text == "None" || text == "none" || text == "n/a";
-    return nothing ? std::string_view() : text;
-}
 
 Time parse_time(std::string_view text) {
     // Slurm's "never" is the largest number of 32 bits, or the one before it.

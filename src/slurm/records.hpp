@@ -69,9 +69,6 @@ cluster::Qos make_record(const QosFields& fields);
 /// Gives a job its shares. They have the last word on its GPUs, which a site need not account for.
 void set_shares(cluster::Job& job, std::vector<cluster::Share> shares);
 
-/// Empty for `(null)`, `N/A` and Slurm's other ways to say nothing.
-std::string_view meant(std::string_view text);
-
 /// Seconds since 1970, or `2025-10-23T10:01:23` in local time.
 cluster::Time parse_time(std::string_view text);
 

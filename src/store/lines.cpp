@@ -39,16 +39,17 @@ int count_in(JsonValue value, int most) {
     return static_cast<int>(std::clamp<std::int64_t>(value.integer().value_or(0), 0, most));
 }
 
+/// Without parsing it, and so only for a line as we write it.
+bool starts_as(std::string_view line, LineType type) {
+    JsonWriter json;
+    return line.starts_with(open_line(json, type).text());
+}
+
 }  // namespace
 
 LineType type_of(JsonValue line) {
     const auto found = std::ranges::find(type_names, line["type"].string().value_or("change"));
     return static_cast<LineType>(found - type_names.begin());
-}
-
-bool starts_as(std::string_view line, LineType type) {
-    JsonWriter json;
-    return line.starts_with(open_line(json, type).text());
 }
 
 std::string header_line() {

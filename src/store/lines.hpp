@@ -21,8 +21,6 @@ inline constexpr std::string_view end_line = "{\"type\":\"end\"}\n";
 enum class LineType { header, full, change, index, end, other };
 
 LineType type_of(JsonValue line);
-/// Without parsing it, and so only for a line as we write it.
-bool starts_as(std::string_view line, LineType type);
 
 std::string header_line();
 /// Fails for a header or a full snapshot in a version that we cannot read.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/prefetch.hpp"
+#include "model/evidence_prefetch.hpp"
 #include "wire/alone.hpp"
 #include "wire/comm_fields.hpp"
 #include "wire/reader.hpp"
@@ -54,9 +54,7 @@ void get_sample(Reader& reader, RankSample& sample) {
     if ((changed & pid_bit) != 0) reader.get(sample.pid);
     if ((changed & process_bit) != 0) reader.get_change(sample.process);
     if ((changed & usage_bit) != 0) reader.get_change(sample.usage);
-    if ((changed & comm_bit) == 0) return;
-    sample.comm = reader.take_spelt<Comm>(reader.pools().comms,
-                                          [](Comm comm) { return std::make_shared<Comm>(std::move(comm)); });
+    if ((changed & comm_bit) != 0) reader.get_spelt(sample.comm, reader.pools().comms);
 }
 
 const RankSample& sample_at(const std::vector<RankSample>& samples, std::size_t index) {
@@ -78,15 +76,8 @@ void put_samples(Writer& writer, const std::vector<RankSample>& samples,
 }
 
 void prefetch_samples(const std::vector<RankSample>& samples) {
-    for (const auto& sample : samples) {
-        prefetch(sample.process.get());
-        prefetch(sample.usage.get());
-    }
-    for (const auto& sample : samples) {
-        if (sample.process) prefetch(sample.process->threads.data(), sample.process->threads.size());
-        if (!sample.usage) continue;
-        prefetch(sample.usage->gpus.data(), sample.usage->gpus.size());
-        prefetch(sample.usage->processes.data(), sample.usage->processes.size());
+    for (int level = 0; level < evidence_levels; ++level) {
+        for (const auto& sample : samples) prefetch_evidence(level, sample);
     }
 }
 
@@ -193,7 +184,7 @@ Result<> ReplyDecoder::decode(std::string_view bytes) {
     last_.samples.resize(reader_->spend(count * sizeof(Process)) ? count : 0);
     if (bytes.size() > 4 * count) prefetch_samples(last_.samples);
     for (auto& sample : last_.samples) get_sample(*reader_, sample);
-    last_.new_sources = reader_->read_spelt<decltype(last_.new_sources)>(reader_->take_view());
+    reader_->read_spelt(reader_->take_view(), last_.new_sources);
     if ((flags & gpus_flag) != 0) reader_->get_change(last_.gpus);
     last_.profile = reader_->take_bytes();
     last_.probe = reader_->take_bytes();

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "model/prefetch.hpp"
-
 namespace ranktop::wire {
 
 void CommonFrames::make_room_for(std::size_t count) {
@@ -13,22 +11,18 @@ void CommonFrames::make_room_for(std::size_t count) {
 NumberedFrame CommonFrames::add(FrameRef frame) {
     if (frames_.size() >= room_) return {std::move(frame)};
     frames_.push_back(frame);
-    return {std::move(frame), static_cast<std::uint16_t>(frames_.size() - 1)};
+    return {std::move(frame), static_cast<char16_t>(frames_.size() - 1), this};
 }
 
 void HostFrames::put(std::size_t slot, NumberedFrame frame) {
-    if (slot == numbers_.size()) numbers_.emplace_back();
-    numbers_[slot] = frame.number;
+    numbers_.put(slot, frame.number);
     if (frame.number == NumberedFrame::unnumbered) {
         own_.resize(std::max(own_.size(), slot + 1));
         own_[slot] = std::move(frame.frame);
-    } else if (slot < own_.size()) {
-        own_[slot].reset();
+        return;
     }
-}
-
-void HostFrames::prefetch() const {
-    ranktop::prefetch(numbers_.data(), numbers_.size());
+    common_ = frame.common;
+    if (slot < own_.size()) own_[slot].reset();
 }
 
 }  // namespace ranktop::wire

@@ -1,20 +1,23 @@
 #pragma once
 
-#include <cstdint>
 #include <limits>
 #include <optional>
 #include <vector>
 
 #include "model/stack.hpp"
+#include "wire/host_table.hpp"
 
 namespace ranktop::wire {
 
+class CommonFrames;
+
 /// A frame, and its place among the CommonFrames if it has one.
 struct NumberedFrame {
-    static constexpr std::uint16_t unnumbered = std::numeric_limits<std::uint16_t>::max();
+    static constexpr char16_t unnumbered = std::numeric_limits<char16_t>::max();
 
     FrameRef frame;
-    std::uint16_t number = unnumbered;
+    char16_t number = unnumbered;
+    const CommonFrames* common = nullptr;
 };
 
 /// The first frames that any host has sent. They are kept for good, so that a host's table needs two bytes
@@ -23,27 +26,28 @@ class CommonFrames {
 public:
     void make_room_for(std::size_t count);
     NumberedFrame add(FrameRef frame);
-    const FrameRef& operator[](std::uint16_t number) const { return frames_[number]; }
+    const FrameRef& operator[](char16_t number) const { return frames_[number]; }
 
 private:
     std::vector<FrameRef> frames_;
     std::size_t room_ = 0;
 };
 
-/// The frames that one host may refer to, by its own numbers for them.
+/// A HostTable of frames, in a quarter of the space. The CommonFrames must outlive it.
 class HostFrames {
 public:
     [[nodiscard]] std::size_t size() const { return numbers_.size(); }
-    [[nodiscard]] const FrameRef& at(std::size_t slot, const CommonFrames& common) const {
-        return numbers_[slot] == NumberedFrame::unnumbered ? *own_[slot] : common[numbers_[slot]];
+    [[nodiscard]] char16_t number_at(std::size_t slot) const { return numbers_.at(slot); }
+    [[nodiscard]] const FrameRef& at(std::size_t slot) const {
+        return number_at(slot) == NumberedFrame::unnumbered ? *own_[slot] : (*common_)[number_at(slot)];
     }
-    /// `slot` may be `size()`, but no more.
     void put(std::size_t slot, NumberedFrame frame);
-    void prefetch() const;
+    void prefetch() const { numbers_.prefetch(); }
 
 private:
-    std::vector<std::uint16_t> numbers_;
+    HostTable<char16_t> numbers_;
     std::vector<std::optional<FrameRef>> own_;
+    const CommonFrames* common_ = nullptr;
 };
 
 }  // namespace ranktop::wire

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 namespace ranktop::wire {
@@ -19,11 +18,10 @@ public:
     [[nodiscard]] const std::uint64_t* at(std::size_t index) const;
 
 private:
-    void append(std::string_view bytes, bool begins_run);
     void read_next() const;
 
-    std::vector<std::string> blocks_;  ///< None grows, so none moves its bytes.
-    std::vector<const char*> runs_;    ///< Where each run begins. Its first row builds on no other.
+    std::vector<std::string> full_runs_;  ///< The first row of each builds on no other.
+    std::string last_run_;
     std::size_t count_ = 0;
     std::vector<std::uint64_t> last_added_;
     std::string draft_;
@@ -31,7 +29,7 @@ private:
     /// Rows are read where the last reading stopped, if that is on the way.
     mutable std::vector<std::uint64_t> last_read_;
     mutable std::size_t next_index_ = 0;
-    mutable const char* next_bytes_ = nullptr;
+    mutable std::size_t next_offset_ = 0;  ///< In its run.
 };
 
 }  // namespace ranktop::wire

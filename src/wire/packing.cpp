@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "base/breath.hpp"
-#include "model/prefetch.hpp"
+#include "model/evidence_prefetch.hpp"
 #include "wire/comm_fields.hpp"
 #include "wire/fields.hpp"
 #include "wire/number_rows.hpp"
@@ -39,19 +39,6 @@ enum Lane : std::uint8_t { main_lane, usage_lane, variable_lane, text_lane, lane
 template <typename Value>
 using ByLane = std::array<Value, lane_count>;
 
-/// What a far rank points to, and what that points to for a near one.
-void prefetch_evidence(const Rank& far, const Rank& near) {
-    prefetch(far.usage.get());
-    for (const auto& thread : far.process->threads) __builtin_prefetch(thread.variables.identity());
-    if (!near.process->threads.empty()) {
-        const auto pieces = near.process->threads.front().variables.pieces();
-        prefetch(pieces.data(), pieces.size());
-    }
-    if (!near.usage) return;
-    prefetch(near.usage->gpus.data(), near.usage->gpus.size());
-    prefetch(near.usage->processes.data(), near.usage->processes.size());
-}
-
 /// Such members take one bit. Those that come and go from rank to rank keep their place instead.
 template <typename Value>
 bool is_blank(const Value& value) {
@@ -69,16 +56,22 @@ bool is_blank(const Value& value) {
 /// A vector's `push_back` is not inlined, and a large job's look has millions of numbers.
 class Row {
 public:
-    void clear() { size_ = 0; }
+    void clear() { end_ = room_.data(); }
     [[gnu::always_inline]] void add(std::uint64_t number) {
-        if (size_ == room_.size()) room_.resize(2 * size_ + 1);
-        room_[size_++] = number;
+        if (end_ == room_.data() + room_.size()) grow();
+        *end_++ = number;
     }
-    [[nodiscard]] std::span<const std::uint64_t> numbers() const { return {room_.data(), size_}; }
+    [[nodiscard]] std::span<const std::uint64_t> numbers() const { return {room_.data(), end_}; }
 
 private:
+    [[gnu::noinline]] void grow() {
+        const auto size = room_.size();
+        room_.resize(2 * size + 1);
+        end_ = room_.data() + size;
+    }
+
     std::vector<std::uint64_t> room_;
-    std::size_t size_ = 0;
+    std::uint64_t* end_ = nullptr;
 };
 
 class RankWriter {
@@ -93,7 +86,7 @@ public:
     }
 
 private:
-    void put_number(std::uint64_t number) { lanes_[lane_].add(number); }
+    [[gnu::always_inline]] void put_number(std::uint64_t number) { row_->add(number); }
 
     /// Only those seen lately are recognised. Listing one twice costs less than finding it.
     template <typename Handle>
@@ -138,9 +131,9 @@ private:
     }
 
     void put(const std::shared_ptr<const Usage>& usage) {
-        const auto outer = std::exchange(lane_, usage_lane);
+        auto* outer = std::exchange(row_, &lanes_[usage_lane]);
         put(*usage);
-        lane_ = outer;
+        row_ = outer;
     }
 
     void put(Duration duration) { put(duration.count()); }
@@ -173,16 +166,16 @@ private:
         put(is_own ? variables.pieces().size() : 0);
         if (!is_own) return put_shared(variables, variables.identity());
         put_shared(variables.rest(), variables.rest().identity());
-        const auto outer = std::exchange(lane_, variable_lane);
+        auto* outer = std::exchange(row_, &lanes_[variable_lane]);
         for (const auto& piece : variables.pieces()) put(piece);
-        lane_ = outer;
+        row_ = outer;
     }
 
     static constexpr int recent_bits = 14;
 
     Tables& tables_;
     ByLane<Row> lanes_;
-    Lane lane_ = main_lane;
+    Row* row_ = &lanes_[main_lane];
     std::vector<std::pair<const void*, std::size_t>> recent_{std::size_t{1} << recent_bits};
 };
 
@@ -200,8 +193,7 @@ public:
         } else if constexpr (std::is_scalar_v<Value>) {
             value = static_cast<Value>(number());
         } else if constexpr (Nullable<Value>) {
-            make_room(value);
-            get(own(value));
+            get(reuse(value));
         } else if constexpr (Record<Value>) {
             const auto given = number();
             for_each_member(
@@ -219,25 +211,19 @@ public:
 private:
     std::uint64_t number() { return *at_[lane_]++; }
 
-    template <typename Value>
-    static void make_room(std::shared_ptr<const Value>& value) {
-        if (value.use_count() != 1) value = std::make_shared<Value>();
-    }
-
-    template <typename Maybe>
-    static void make_room(Maybe& value) {
-        if (!value) value = typename Maybe::value_type();
+    /// False for none, which leaves `handle` as it is.
+    template <typename Handle>
+    bool get_if_shared(Handle& handle) {
+        const auto place = number();
+        if (place == 0) return false;
+        const auto& shared = std::get<std::vector<Handle>>(tables_)[place - 1];
+        if (shared.identity() != handle.identity()) handle = shared;
+        return true;
     }
 
     template <typename Handle>
     void get_shared(Handle& handle) {
-        const auto place = number();
-        if (place == 0) {
-            handle = {};
-        } else if (const auto& shared = std::get<std::vector<Handle>>(tables_)[place - 1];
-                   shared.identity() != handle.identity()) {
-            handle = shared;
-        }
+        if (!get_if_shared(handle)) handle = {};
     }
 
     void get(std::shared_ptr<const Usage>& usage) {
@@ -258,11 +244,7 @@ private:
     }
 
     void get(Piece& piece) {
-        get_shared(piece);
-        if (piece) return;
-        std::vector<Variable> variables;
-        get(variables);
-        piece = Piece(std::in_place, std::move(variables));
+        if (!get_if_shared(piece)) get(piece.reuse());
     }
 
     void get(CommPointer& comm) {
@@ -272,14 +254,15 @@ private:
     }
 
     void get(VariableList& variables) {
-        std::vector<Piece> pieces(number());
-        if (pieces.empty()) return get_shared(variables);
+        const auto count = number();
+        if (count == 0) return get_shared(variables);
+        const auto pieces = variables.remake(count);
         VariableList rest;
         get_shared(rest);
+        variables.set_rest(rest);
         const auto outer = std::exchange(lane_, variable_lane);
         for (auto& piece : pieces) get(piece);
         lane_ = outer;
-        variables = VariableList(std::move(pieces), std::move(rest));
     }
 
     const Tables& tables_;
@@ -294,8 +277,7 @@ public:
         rank_numbers_.reserve(ranks.size());
         for (const auto& rank : ranks) {
             breathe();
-            prefetch_after(rank, ranks);
-            if (&rank + 4 <= &ranks.back()) prefetch_evidence((&rank)[4], (&rank)[2]);
+            prefetch_evidence_after(rank, ranks);
             rank_numbers_.push_back(rank.number);
             const auto& rows = writer.write(rank);
             for (std::size_t lane = 0; lane < lane_count; ++lane) lanes_[lane].add(rows[lane].numbers());

@@ -70,6 +70,12 @@ struct Spelt {
     Value value;
 };
 
+/// A stack that is found by its frames' places among the CommonFrames, without a visit to any of them.
+struct NumberedStack {
+    std::u16string numbers;
+    Stack stack;
+};
+
 /// What the readers of all hosts share.
 struct Pools {
     /// The same for all who hold it on this thread. It grows with their number.
@@ -78,7 +84,8 @@ struct Pools {
     Pool<SharedText> texts;
     Pool<NumberedFrame> frames;
     CommonFrames common_frames;
-    Pool<Stack> stacks;
+    Pool<NumberedStack> stacks;
+    std::u16string frame_numbers;  ///< Of the stack that is being read.
     Pool<Spelt<VariableList::Piece>> steady_variables, loose_variables;
     Pool<VariableList> variable_lists;
     Pool<Spelt<Boxed<Wait>>> waits;

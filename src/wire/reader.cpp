@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "model/prefetch.hpp"
 #include "wire/remembered.hpp"
 
 namespace ranktop::wire {
@@ -18,12 +17,14 @@ std::size_t mix(std::size_t hash, std::size_t more) {
     return hash ^ (hash >> 32);
 }
 
-/// In small steps, as there is a table for each of thousands of hosts.
-template <typename Value>
-const Value& append(std::vector<Value>& table, Value value) {
-    if (table.size() == table.capacity())
-        table.reserve(table.size() + std::max<std::size_t>(table.size() / 8, 16));
-    return table.emplace_back(std::move(value));
+/// Of frames that are given by their numbers, with those that have none in `others`.
+Stack make_stack(std::u16string_view numbers, std::span<const FrameRef> others, const CommonFrames& common) {
+    std::vector<FrameRef> frames;
+    frames.reserve(numbers.size());
+    auto other = others.begin();
+    for (const auto number : numbers)
+        frames.push_back(number == NumberedFrame::unnumbered ? *other++ : common[number]);
+    return Stack(std::move(frames));
 }
 
 }  // namespace
@@ -34,15 +35,15 @@ void Reader::start(std::string_view bytes) {
     // A long message refers to much of them, and thousands of other hosts have been read since the last.
     if (bytes.size() < frames_.size()) return;
     frames_.prefetch();
-    prefetch(stacks_.data(), stacks_.size());
-    prefetch(pieces_.data(), pieces_.size());
+    stacks_.prefetch();
+    pieces_.prefetch();
 }
 
 void Reader::forget() {
-    strings_.clear();
+    strings_ = {};
     frames_ = {};
-    stacks_.clear();
-    pieces_.clear();
+    stacks_ = {};
+    pieces_ = {};
     remembered_bytes_ = 0;
 }
 
@@ -85,15 +86,17 @@ std::string_view Reader::take_view() {
 const SharedText& Reader::get_text() {
     static const SharedText none;
     if (const auto number = get_number(); number != 0)
-        return require(number <= strings_.size()) ? strings_[number - 1] : none;
+        return require(number <= strings_.size()) ? strings_.at(number - 1) : none;
     const auto text = take_view();
     remembered_bytes_ += 2 * sizeof(std::string) + text.size();
     if (!spend(0)) return none;
-    if (text.size() > max_pooled_bytes) return append(strings_, SharedText(text));
-    return append(strings_, pools().texts.intern(
-                                std::hash<std::string_view>()(text),
-                                [&](const SharedText& known) { return known.view() == text; },
-                                [&] { return SharedText(text); }));
+    const auto make = [&] { return SharedText(text); };
+    const auto is_it = [&](const SharedText& known) { return known.view() == text; };
+    strings_.put(strings_.size(),
+                 text.size() > max_pooled_bytes
+                     ? make()
+                     : pools().texts.intern(std::hash<std::string_view>()(text), is_it, make));
+    return strings_.at(strings_.size() - 1);
 }
 
 void Reader::get(std::string& text) {
@@ -107,21 +110,20 @@ void Reader::get(SharedText& text) {
 }
 
 void Reader::get(Boxed<Wait>& wait) {
-    wait = take_spelt<Wait>(pools().waits, [](Wait read) { return Boxed(std::move(read)); });
+    get_spelt(wait, pools().waits);
     if (wait) spend(sizeof(Wait));
 }
 
-template <typename Value>
-const Value* Reader::get_remembered(std::vector<Value>& table, const auto& read) {
+bool Reader::get_slot(auto& table, std::size_t& slot, const auto& read) {
     const auto number = get_number();
-    const auto slot = number / 2;
-    if (number % 2 == 0) return require(slot < table.size()) ? &table[slot] : nullptr;
+    slot = number / 2;
+    if (number % 2 == 0) return require(slot < table.size());
     auto value = read();
-    if (!require(slot <= table.size())) return nullptr;
-    remembered_bytes_ += size_of(value);
-    if (slot < table.size()) remembered_bytes_ -= size_of(table[slot]);
-    spend(0);
-    return slot == table.size() ? &append(table, std::move(value)) : &(table[slot] = std::move(value));
+    if (!require(slot <= table.size())) return false;
+    if (slot < table.size()) remembered_bytes_ -= size_of(table.at(slot));
+    table.put(slot, std::move(value));
+    remembered_bytes_ += size_of(table.at(slot));
+    return spend(0);
 }
 
 NumberedFrame Reader::read_frame() {
@@ -148,60 +150,59 @@ NumberedFrame Reader::read_frame() {
     return pools().frames.intern(hash, is_it, [&] { return pools().common_frames.add(make()); });
 }
 
-const FrameRef* Reader::get_frame(const CommonFrames& common) {
-    const auto number = get_number();
-    const auto slot = number / 2;
-    if (number % 2 == 0) return require(slot < frames_.size()) ? &frames_.at(slot, common) : nullptr;
-    auto read = read_frame();
-    if (!require(slot <= frames_.size())) return nullptr;
-    remembered_bytes_ += size_of(read.frame);
-    if (slot < frames_.size()) remembered_bytes_ -= size_of(frames_.at(slot, common));
-    spend(0);
-    frames_.put(slot, std::move(read));
-    return &frames_.at(slot, common);
-}
-
 Stack Reader::read_stack() {
-    std::vector<FrameRef> frames;
     const auto count = get_count();
     if (!spend(count * sizeof(FrameRef))) return {};
-    frames.reserve(count);
-    const auto& common = pools().common_frames;
+    auto& numbers = pools().frame_numbers;
+    numbers.resize(count);
+    std::vector<FrameRef> others;
     std::size_t hash = 0;
-    while (frames.size() < count) {
-        const auto* frame = get_frame(common);
-        if (frame == nullptr) return {};
-        hash = mix(hash, frames.emplace_back(*frame).hash());
+    for (std::size_t slot = 0; auto& number : numbers) {
+        if (!get_slot(frames_, slot, [this] { return read_frame(); })) return {};
+        number = frames_.number_at(slot);
+        if (number == NumberedFrame::unnumbered)
+            hash = mix(hash, others.emplace_back(frames_.at(slot)).hash());
     }
-    const auto make = [&] { return Stack(std::move(frames)); };
-    if (count * sizeof(FrameRef) > max_pooled_bytes) return make();
-    return pools().stacks.intern(
-        hash, [&](const Stack& known) { return std::ranges::equal(known.frames(), frames); }, make);
+    const auto make = [&] {
+        return NumberedStack{numbers, make_stack(numbers, others, pools().common_frames)};
+    };
+    if (count * sizeof(FrameRef) > max_pooled_bytes) return make().stack;
+    const auto is_it = [&](const NumberedStack& known) {
+        return std::ranges::equal(known.numbers, numbers) && (others.empty() || known.stack == make().stack);
+    };
+    return pools().stacks.intern(mix(hash, std::hash<std::u16string>()(numbers)), is_it, make).stack;
 }
 
 void Reader::get(Stack& stack) {
-    if (const auto* found = get_remembered(stacks_, [this] { return read_stack(); })) stack = *found;
+    if (std::size_t slot = 0; get_slot(stacks_, slot, [this] { return read_stack(); }))
+        stack = stacks_.at(slot);
 }
 
-Piece Reader::read_piece(Pool<Spelt<Piece>>& pool) {
-    auto piece = take_spelt<std::vector<Variable>>(
-        pool, [](std::vector<Variable> variables) { return Piece(std::in_place, std::move(variables)); });
-    return require(piece && !piece->empty() && piece->size() <= most_variables_in_piece) ? piece : Piece();
+void Reader::read_piece(Piece& piece, Pool<Spelt<Piece>>& pool) {
+    get_spelt(piece, pool);
+    require(piece && !piece->empty() && piece->size() <= most_variables_in_piece);
 }
 
-Piece Reader::get_steady_piece() {
-    const auto* piece = get_remembered(pieces_, [this] { return read_piece(pools().steady_variables); });
-    return piece == nullptr ? Piece() : *piece;
+void Reader::get_steady_piece(Piece& piece) {
+    const auto read = [this] {
+        Piece fresh;
+        read_piece(fresh, pools().steady_variables);
+        return fresh;
+    };
+    std::size_t slot = 0;
+    if (get_slot(pieces_, slot, read) && piece.identity() != pieces_.at(slot).identity())
+        piece = pieces_.at(slot);
 }
 
 VariableList Reader::get_shared_variables(std::size_t count) {
     if (count == 0) return {};
-    std::vector<Piece> pieces;
-    pieces.reserve(count);
+    std::vector<Piece> pieces(count);
     std::size_t hash = 0;
-    while (pieces.size() < count && !failed_)
-        hash = mix(hash, std::hash<const void*>()(pieces.emplace_back(get_steady_piece()).identity()));
-    if (failed_) return {};
+    for (auto& piece : pieces) {
+        get_steady_piece(piece);
+        if (failed_) return {};
+        hash = mix(hash, std::hash<const void*>()(piece.identity()));
+    }
     const auto is_it = [&](const VariableList& known) {
         return std::ranges::equal(known.pieces(), pieces, {}, &Piece::identity, &Piece::identity);
     };
@@ -209,17 +210,20 @@ VariableList Reader::get_shared_variables(std::size_t count) {
 }
 
 void Reader::get(VariableList& variables) {
-    variables.clear();
     const auto own = get_count();
     const auto shared = get_count();
     // Whoever goes through the list pays for every variable, shared or not.
-    if (!spend((own + shared) * sizeof(Variable))) return;
-    std::vector<Piece> pieces;
-    pieces.reserve(own);
-    while (pieces.size() < own && !failed_)
-        pieces.push_back(take<bool>() ? read_piece(pools().loose_variables) : get_steady_piece());
-    auto rest = get_shared_variables(shared);
-    if (!failed_) variables = VariableList(std::move(pieces), std::move(rest));
+    if (!spend((own + shared) * sizeof(Variable))) return variables.clear();
+    if (own == 0) {
+        variables = get_shared_variables(shared);
+        return;
+    }
+    for (auto& piece : variables.remake(own)) {
+        take<bool>() ? read_piece(piece, pools().loose_variables) : get_steady_piece(piece);
+        if (failed_) break;
+    }
+    variables.set_rest(get_shared_variables(shared));
+    if (failed_) variables.clear();
 }
 
 }  // namespace ranktop::wire

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "wire/fields.hpp"
+#include "wire/host_table.hpp"
 #include "wire/pool.hpp"
 #include "wire/shapes.hpp"
 
@@ -102,34 +103,35 @@ public:
         --depth_;
     }
 
-    /// Reads bytes that `Writer::spelt` gave for a `Value`, unless the pool has them. None stand for no
-    /// value.
-    template <typename Value, typename Handle>
-    Handle take_spelt(Pool<Spelt<Handle>>& pool, const auto& make_handle) {
+    /// Reads bytes that `Writer::spelt` gave for what `handle` points to, unless the pool has them. None
+    /// stand for no value.
+    template <typename Handle>
+    void get_spelt(Handle& handle, Pool<Spelt<Handle>>& pool) {
         const auto bytes = take_view();
-        if (bytes.empty()) return {};
-        const auto decode = [&] {
-            auto value = read_spelt<Value>(bytes);
-            return failed_ ? Spelt<Handle>()
-                           : Spelt<Handle>{std::string(bytes), make_handle(std::move(value))};
-        };
-        if (bytes.size() > max_pooled_bytes) return decode().value;
-        return pool
-            .intern(
-                std::hash<std::string_view>()(bytes), [&](const auto& known) { return known.bytes == bytes; },
-                decode)
-            .value;
+        if (bytes.empty()) {
+            handle = {};
+        } else if (bytes.size() > max_pooled_bytes || stays_own(holders_of(handle))) {
+            read_spelt(bytes, reuse(handle));
+        } else {
+            const auto decode = [&] {
+                Handle made;
+                read_spelt(bytes, reuse(made));
+                return failed_ ? Spelt<Handle>() : Spelt<Handle>{std::string(bytes), std::move(made)};
+            };
+            const auto is_it = [&](const Spelt<Handle>& known) { return known.bytes == bytes; };
+            handle = pool.intern(std::hash<std::string_view>()(bytes), is_it, decode).value;
+        }
+        if (failed_) handle = {};
     }
 
     template <typename Value>
-    Value read_spelt(std::string_view bytes) {
+    void read_spelt(std::string_view bytes, Value& value) {
         const auto rest = std::exchange(bytes_, bytes);
         const bool was_spelt_out = std::exchange(is_spelt_out_, true);
-        auto value = take<Value>();
+        get(value);
         require(bytes_.empty());
         is_spelt_out_ = was_spelt_out;
         bytes_ = failed_ ? std::string_view() : rest;
-        return value;
     }
 
     void get(std::string& text);
@@ -168,28 +170,29 @@ private:
     std::uint64_t get_long_number();
     /// Of things that take a byte each at least.
     std::size_t get_count();
-    /// Null after a fault. Valid until the table next changes.
-    template <typename Value>
-    const Value* get_remembered(std::vector<Value>& table, const auto& read);
+    /// What a rank shared with no other, such as its loss, it will not share next time either, and is written
+    /// over. Now and then the pool is asked all the same.
+    bool stays_own(long holders) { return holders == 1 && ++reuses_ % 17 != 0; }
+    /// Reads a slot of the table, and its new value if one follows. False after a fault.
+    bool get_slot(auto& table, std::size_t& slot, const auto& read);
     const SharedText& get_text();
     NumberedFrame read_frame();
-    /// Null after a fault. Valid until the next call.
-    const FrameRef* get_frame(const CommonFrames& common);
     Stack read_stack();
-    VariableList::Piece read_piece(Pool<Spelt<VariableList::Piece>>& pool);
-    VariableList::Piece get_steady_piece();
+    void read_piece(VariableList::Piece& piece, Pool<Spelt<VariableList::Piece>>& pool);
+    void get_steady_piece(VariableList::Piece& piece);
     VariableList get_shared_variables(std::size_t count);
 
     std::string_view bytes_;
     bool failed_ = false;
     bool is_spelt_out_ = false;
     int depth_ = 0;
+    unsigned reuses_ = 0;
     std::size_t spent_bytes_ = 0;
     std::size_t remembered_bytes_ = 0;
-    std::vector<SharedText> strings_;
+    HostTable<SharedText> strings_;
     HostFrames frames_;
-    std::vector<Stack> stacks_;
-    std::vector<VariableList::Piece> pieces_;
+    HostTable<Stack> stacks_;
+    HostTable<VariableList::Piece> pieces_;
     std::shared_ptr<Pools> pools_;
 };
 

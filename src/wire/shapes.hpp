@@ -40,11 +40,38 @@ void for_each_member(Visit visit, First& first, Others&... others) {
     }(std::make_index_sequence<member_count<std::remove_const_t<First>>>());
 }
 
+template <typename Value>
+long holders_of(const std::shared_ptr<Value>& shared) {
+    return shared.use_count();
+}
+
+template <typename Value>
+long holders_of(const Counted<Value>& counted) {
+    return counted.holders();
+}
+
 /// What `shared` points to, copied first if another holds it too. It must not have been made as const.
 template <typename Value>
 Value& own(std::shared_ptr<const Value>& shared) {
     if (shared.use_count() > 1) shared = std::make_shared<Value>(*shared);
     return const_cast<Value&>(*shared);
+}
+
+/// A value to be written over: the present one if no other holds it. It must not have been made as const.
+template <typename Value>
+Value& reuse(std::shared_ptr<const Value>& shared) {
+    if (shared.use_count() != 1) shared = std::make_shared<Value>();
+    return const_cast<Value&>(*shared);
+}
+
+template <typename Value>
+Value& reuse(Counted<Value>& counted) {
+    return counted.reuse();
+}
+
+template <typename Value>
+Value& reuse(std::optional<Value>& maybe) {
+    return maybe ? *maybe : maybe.emplace();
 }
 
 template <typename Value>

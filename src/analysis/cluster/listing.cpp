@@ -57,12 +57,6 @@ SortKey key_of(const Job& job, Column column) {
     return {};
 }
 
-}  // namespace
-
-std::string_view to_string(Column column) {
-    return column_names.at(static_cast<std::size_t>(column));
-}
-
 Result<Column> parse_column(std::string_view name) {
     static const std::map<std::string_view, std::string_view> aliases{
         {"jobid", "id"},  {"gpu", "gpus"},     {"cpu", "cpus"},      {"mem", "memory"},
@@ -71,6 +65,12 @@ Result<Column> parse_column(std::string_view name) {
     const auto* found = std::ranges::find(column_names, aliases.contains(word) ? aliases.at(word) : word);
     if (found != column_names.end()) return static_cast<Column>(found - column_names.begin());
     return fail(fmt::format("there is no column '{}'", name), "use " + join(column_names, ", "));
+}
+
+}  // namespace
+
+std::string_view to_string(Column column) {
+    return column_names.at(static_cast<std::size_t>(column));
 }
 
 Result<std::vector<Column>> parse_columns(std::string_view list) {

@@ -32,7 +32,6 @@ enum class Column {
 inline constexpr int column_count = static_cast<int>(Column::where) + 1;
 
 std::string_view to_string(Column column);
-Result<Column> parse_column(std::string_view name);
 Result<std::vector<Column>> parse_columns(std::string_view list);
 
 struct Order {

@@ -12,6 +12,7 @@
 #include "analysis/rules/deadlocks.hpp"
 #include "base/breath.hpp"
 #include "base/text.hpp"
+#include "model/evidence_prefetch.hpp"
 
 namespace ranktop::hang {
 namespace {
@@ -176,32 +177,35 @@ public:
     /// The first of each name.
     const std::vector<const Variable*>& in(const VariableList& variables) {
         found_.clear();
-        for (const auto& piece : variables.pieces()) add(piece.identity(), *piece);
+        for (const auto& piece : variables.pieces()) {
+            if (piece->size() > 1) {
+                add(piece.identity(), *piece);
+            } else if (is_counter(piece->front())) {
+                add_new(&piece->front());
+            }
+        }
         add(variables.rest().identity(), variables.rest());
         return found_;
     }
 
 private:
     void add(const void* identity, const auto& variables) {
-        if (const auto known = known_.find(identity); known != known_.end()) return add_new(known->second);
-        std::vector<const Variable*> counters;
-        std::size_t count = 0;
-        for (const auto& variable : variables) {
-            ++count;
-            if (variable.number && variable.type == "int" && counts_work(variable.name))
-                counters.push_back(&variable);
+        const auto [known, is_new] = known_.try_emplace(identity);
+        if (is_new) {
+            for (const auto& variable : variables) {
+                if (is_counter(variable)) known->second.push_back(&variable);
+            }
         }
-        add_new(counters);
-        if (count > 1) known_.emplace(identity, std::move(counters));
+        for (const auto* counter : known->second) add_new(counter);
     }
 
-    void add_new(const std::vector<const Variable*>& counters) {
-        for (const auto* counter : counters) {
-            if (std::ranges::count(found_, counter->name, &Variable::name) == 0) found_.push_back(counter);
-        }
+    void add_new(const Variable* counter) {
+        if (std::ranges::count(found_, counter->name, &Variable::name) == 0) found_.push_back(counter);
     }
 
-    bool counts_work(std::string_view name) {
+    bool is_counter(const Variable& variable) {
+        if (!variable.number || variable.type != "int") return false;
+        const std::string_view name = variable.name;
         const auto [known, is_new] = names_.try_emplace(name);
         if (is_new) known->second = names_work(name);
         return known->second;
@@ -219,6 +223,7 @@ void note_counters(Verdict& verdict, const Situation& situation) {
     CounterFinder counters;
     for (const auto& standing : situation.standings) {
         breathe();
+        prefetch_evidence_after(*standing.rank, situation.looks.back()->ranks);
         const auto* thread = standing.rank->process->leading_thread();
         if (thread == nullptr) continue;
         for (const auto* counter : counters.in(thread->variables)) {

@@ -7,6 +7,7 @@
 #include "analysis/library_frames.hpp"
 #include "base/text.hpp"
 #include "base/word_patterns.hpp"
+#include "model/frame_memo.hpp"
 #include "model/native_origin.hpp"
 
 namespace ranktop {
@@ -120,15 +121,21 @@ const std::vector<Row>& library_rows() {
     return rows;
 }
 
-std::optional<PeerWait> library_wait(const Frame& frame, std::size_t depth) {
+std::optional<PeerWait> wait_by_rows(const Frame& frame) {
     const auto function = std::string_view(frame.function).substr(0, frame.function.find('('));
     for (const auto& row : library_rows()) {
         if (row.file.empty() != (frame.kind == FrameKind::native)) continue;
         if (!frame.file.contains(row.file) || !row.functions.match(function)) continue;
-        return PeerWait{row.shape, row.library, std::string(row.operation.empty() ? function : row.operation),
-                        depth};
+        return PeerWait{row.shape, row.library,
+                        std::string(row.operation.empty() ? function : row.operation)};
     }
     return std::nullopt;
+}
+
+std::optional<PeerWait> library_wait(const FrameRef& frame, std::size_t depth) {
+    auto wait = remembered<wait_by_rows>(frame);
+    if (wait) wait->depth = depth;
+    return wait;
 }
 
 /// `name` is in lower case, and may go on after an underscore: `barrier_intra_bruck`, `recv_f08_`.
@@ -161,8 +168,8 @@ std::optional<PeerWait> native_wait(Frames frames, std::size_t start) {
     std::optional<PeerWait> unnamed;
     for (auto depth = start; depth < frames.size(); ++depth) {
         const Frame& frame = *frames[depth];
-        if (auto wait = library_wait(frame, depth)) return wait;
-        if (origin_of(frame) != Origin::mpi) continue;
+        if (auto wait = library_wait(frames[depth], depth)) return wait;
+        if (remembered<origin_of>(frames[depth]) != Origin::mpi) continue;
         if (auto wait = mpi_wait_in_function(frame.function)) {
             wait->depth = unnamed ? unnamed->depth : depth;
             return wait;
@@ -177,7 +184,7 @@ std::optional<PeerWait> native_wait(Frames frames, std::size_t start) {
 std::optional<PeerWait> python_wait(Frames frames) {
     for (auto depth = frames.size(); depth-- > 0;) {
         if (frames[depth]->kind != FrameKind::python) continue;
-        if (auto wait = library_wait(*frames[depth], depth)) return wait;
+        if (auto wait = library_wait(frames[depth], depth)) return wait;
         if (!library_of(*frames[depth])) break;
     }
     return std::nullopt;

@@ -5,6 +5,7 @@
 
 #include "analysis/hang/source_text.hpp"
 #include "analysis/library_frames.hpp"
+#include "model/frame_memo.hpp"
 #include "model/steady_stack.hpp"
 
 namespace ranktop::hang {
@@ -19,7 +20,7 @@ bool is_standard(const Frame& frame) {
 
 std::optional<Loop> innermost_loop(Frames frames, const SourceLines* sources) {
     for (const auto& frame : std::views::reverse(frames)) {
-        const auto* source = is_standard(*frame) ? nullptr : trusted_source(sources, *frame);
+        const auto* source = remembered<is_standard>(frame) ? nullptr : trusted_source(sources, *frame);
         if (source != nullptr && !source->loop.empty()) return Loop::parse(source->loop);
     }
     return std::nullopt;
@@ -28,7 +29,7 @@ std::optional<Loop> innermost_loop(Frames frames, const SourceLines* sources) {
 std::size_t hash_of_place(Frames frames) {
     std::size_t hash = 0;
     for (const auto& frame : frames) {
-        if (!is_standard(*frame)) hash = hash * 31 + frame.hash();
+        if (!remembered<is_standard>(frame)) hash = hash * 31 + frame.hash();
     }
     return hash;
 }
@@ -82,9 +83,7 @@ std::optional<Place> Site::place_on(int rank) const {
 }
 
 const Site& Sites::of(const Stack& stack) {
-    const auto [entry, is_new] = known_.try_emplace(stack);
-    if (is_new) entry->second = site_of(entry->first, sources_);
-    return entry->second;
+    return known_.of(stack, [this](const Stack& kept) { return site_of(kept, sources_); });
 }
 
 const SourceLine* Sites::source_of(const Frame& frame) const {

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <optional>
-#include <unordered_map>
 
 #include "analysis/hang/loops.hpp"
+#include "model/stack_memo.hpp"
 #include "model/verdict.hpp"
 
 namespace ranktop::hang {
@@ -36,7 +36,7 @@ public:
 
 private:
     const SourceLines* sources_;
-    std::unordered_map<Stack, Site> known_;
+    StackMemo<Site> known_;
 };
 
 /// Whether a frame of the stack is a function whose name holds `function`, in a file whose path holds `file`.

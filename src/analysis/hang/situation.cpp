@@ -4,7 +4,7 @@
 
 #include "analysis/rules/deadlocks.hpp"
 #include "base/breath.hpp"
-#include "model/prefetch.hpp"
+#include "model/evidence_prefetch.hpp"
 
 namespace ranktop::hang {
 namespace {
@@ -32,7 +32,7 @@ Situation::Situation(Looks all, Sites& sites)
     Tracker tracker(looks, sites);
     for (std::size_t i = 0; i < last.ranks.size(); ++i) {
         breathe();
-        prefetch_after(last.ranks[i], last.ranks);
+        prefetch_evidence_after(last.ranks[i], last.ranks);
         standings.push_back(standing_of(tracker, i));
         // Processes chosen by pid may be only some of their job's, which their communicators then show.
         size = std::max(size, std::min(size_by_comm(last.ranks[i].comm.get()), max_job_size));

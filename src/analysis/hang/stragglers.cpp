@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <utility>
 
 #include "base/breath.hpp"
 
@@ -24,7 +26,7 @@ struct Tally {
 };
 
 struct Entry {
-    const Standing* standing;
+    const Standing* standing = nullptr;
     Tally tally;
 };
 
@@ -33,6 +35,16 @@ Tally pooled(std::span<const Entry> entries, const auto& part) {
     Tally tally;
     for (const auto& entry : entries) tally.add(part(std::span(entry.standing->seen)));
     return tally;
+}
+
+/// There are few distinct shares, so this deals the entries out, which keeps equal ones in order.
+std::vector<Entry> by_falling_share(std::span<const Entry> entries) {
+    std::map<double, std::size_t, std::greater<>> places;
+    for (const auto& entry : entries) ++places[entry.tally.share()];
+    for (std::size_t next = 0; auto& [share, place] : places) place = std::exchange(next, next + place);
+    std::vector<Entry> sorted(entries.size());
+    for (const auto& entry : entries) sorted[places[entry.tally.share()]++] = entry;
+    return sorted;
 }
 
 /// A rank that hands out work waits for whoever is next, and that is no fault of theirs.
@@ -54,10 +66,7 @@ std::optional<Stragglers> find_stragglers(std::span<const Standing> standings) {
         if (entry.tally.seen >= 4) entries.push_back(entry);
     }
     if (entries.size() < 2) return std::nullopt;
-    std::ranges::sort(entries, {}, [](const Entry& entry) {
-        breathe();
-        return std::pair(-entry.tally.share(), entry.standing->number());
-    });
+    entries = by_falling_share(entries);
     const auto gap_at = [&](std::size_t cut) {
         return entries[cut - 1].tally.share() - entries[cut].tally.share();
     };

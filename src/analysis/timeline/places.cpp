@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <unordered_map>
 
 #include "base/breath.hpp"
 #include "base/text.hpp"
@@ -26,18 +27,16 @@ std::uint64_t hash_of(const Stack& place) {
     return hash;
 }
 
+/// What says where a thread is over time: its Python frames, or without any the steady part of its stack.
+Stack place_stack(const Stack& stack) {
+    auto python = python_frames_of(stack);
+    return python.empty() ? steady_stack(stack) : python;
+}
+
 }  // namespace
 
 std::uint64_t extend_hash(std::uint64_t hash, std::uint64_t part) {
     return (std::rotl(hash, 29) + part + 1) * 0xbf58476d1ce4e5b9;
-}
-
-Stack place_stack(const Stack& stack) {
-    std::vector<FrameRef> python;
-    std::ranges::copy_if(stack.frames(), std::back_inserter(python),
-                         [](const FrameRef& frame) { return frame->kind == FrameKind::python; });
-    if (python.size() == stack.frames().size()) return stack;
-    return python.empty() ? steady_stack(stack) : Stack(std::move(python));
 }
 
 std::uint64_t Places::place_of(const Process& process) {
@@ -48,9 +47,7 @@ std::uint64_t Places::place_of(const Process& process) {
         return static_cast<std::uint64_t>(alive ? State::running : process.state);
     }
     if (known_.size() > most_known_stacks) known_.clear();
-    const auto [entry, is_new] = known_.try_emplace(thread->stack);
-    if (is_new) entry->second = hash_of(place_stack(thread->stack));
-    return entry->second;
+    return known_.of(thread->stack, [](const Stack& stack) { return hash_of(place_stack(stack)); });
 }
 
 std::span<const Places::OfRank> Places::advance(const Snapshot& snapshot) {

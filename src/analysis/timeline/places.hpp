@@ -3,19 +3,16 @@
 #include <cstdint>
 #include <optional>
 #include <span>
-#include <unordered_map>
 #include <vector>
 
 #include "model/rank_set.hpp"
 #include "model/snapshot.hpp"
+#include "model/stack_memo.hpp"
 
 namespace ranktop {
 
-/// What says where a thread is over time: its Python frames, or without any the steady part of its stack.
-Stack place_stack(const Stack& stack);
-
 /// Follows where each rank is from one snapshot to the next. A place is a number that stands for the
-/// `place_stack` of its leading thread or, for a rank that has none, for its state.
+/// Python frames of its leading thread, or else the steady part of that stack, or else its state.
 class Places {
 public:
     struct OfRank {
@@ -30,7 +27,7 @@ public:
 private:
     std::uint64_t place_of(const Process& process);
 
-    std::unordered_map<Stack, std::uint64_t> known_;
+    StackMemo<std::uint64_t> known_;
     std::vector<OfRank> now_, before_;
 };
 

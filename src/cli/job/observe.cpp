@@ -1,11 +1,9 @@
 #include "cli/job/observe.hpp"
 
 #include <cmath>
-#include <set>
 
 #include <fmt/core.h>
 
-#include "analysis/drift/wording.hpp"
 #include "analysis/job_end.hpp"
 #include "cli/output.hpp"
 #include "model/packed_ranks.hpp"
@@ -67,24 +65,6 @@ std::vector<std::shared_ptr<const Snapshot>> observe(EventLoop& loop, Session& s
         loop.run_until([] { return false; }, std::min(began + std::max(step, took + rest), start + window));
     }
     return looks;
-}
-
-bool wants_drift(const Verdict& verdict, const Snapshot& last) {
-    return !verdict.culprits.empty() && last.job.hosts.size() > 1 && verdict.kind != Verdict::Kind::busy;
-}
-
-void add_drift(Verdict& verdict, const Drift& drift, const Snapshot& last) {
-    if (!wants_drift(verdict, last)) return;
-    auto text = drift::describe_drift(drift, hosts_of(verdict.culprits, last));
-    if (!text.empty()) verdict.evidence.push_back(std::move(text));
-}
-
-std::vector<std::string> hosts_of(const RankSet& ranks, const Snapshot& snapshot) {
-    std::set<std::string> hosts;
-    for (const auto& rank : snapshot.ranks) {
-        if (ranks.contains(rank.number) && !rank.host.empty()) hosts.insert(rank.host);
-    }
-    return {hosts.begin(), hosts.end()};
 }
 
 }  // namespace ranktop::cli

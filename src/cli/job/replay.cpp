@@ -161,11 +161,9 @@ Result<> Replay::scan(EventLoop& loop, std::size_t stride,
 
 void Replay::report_damage() {
     const auto& problems = reader_.problems();
-    const auto first = std::min(std::exchange(reported_, problems.size()), problems.size());
-    const auto shown =
-        std::span(problems).subspan(first, std::min(problems.size() - first, most_problems_shown));
+    const auto shown = std::span(problems).first(std::min(problems.size(), most_problems_shown));
     std::ranges::for_each(shown, report);
-    if (const auto more = problems.size() - first - shown.size(); more > 0)
+    if (const auto more = problems.size() - shown.size(); more > 0)
         report({fmt::format("{}: the recording is damaged in {} more places", reader_.path(), more)});
 }
 

@@ -57,7 +57,7 @@ public:
     Result<> scan(EventLoop& loop, std::size_t stride,
                   const std::function<void(std::size_t, const Snapshot&)>& visit);
 
-    /// Writes the damage found since the last call to standard error. Call it once all has been read.
+    /// Writes the damage found to standard error. Call it once all has been read.
     void report_damage();
 
     [[nodiscard]] store::Reader& reader() { return reader_; }
@@ -71,7 +71,6 @@ private:
     RankSet ranks_;
     std::size_t position_ = 0;
     bool time_was_chosen_ = false;
-    std::size_t reported_ = 0;
 };
 
 }  // namespace ranktop::cli

@@ -176,11 +176,12 @@ Result<> Session::check_ranks(const fleet::FoundJob& job) const {
     return {};
 }
 
-std::shared_ptr<const Snapshot> Session::look(Duration patience, const Extras& extras) {
+std::shared_ptr<const Snapshot> Session::look(Duration patience, const Extras& extras,
+                                              fleet::JobWatch::Use use) {
     request().extras = extras;
     if (extras.evidence) request().want_source = true;
     const auto limit = std::exchange(first_deadline_, std::nullopt).value_or(Deadline::max());
-    return watch_->look(std::min(limit, Clock::now() + patience));
+    return watch_->look(std::min(limit, Clock::now() + patience), use);
 }
 
 std::string Session::progress() const {

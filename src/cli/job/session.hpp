@@ -32,7 +32,8 @@ public:
     bool await_next_job();
 
     /// The first look shares the timeout with `attach`.
-    std::shared_ptr<const Snapshot> look(Duration patience, const Extras& extras);
+    std::shared_ptr<const Snapshot> look(Duration patience, const Extras& extras,
+                                         fleet::JobWatch::Use use = fleet::JobWatch::Use::kept);
 
     /// What the job's agents are asked at each look, once it is attached.
     [[nodiscard]] wire::Request& request() { return watch_->request(); }

@@ -3,6 +3,7 @@
 #include <malloc.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -10,6 +11,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
+#include <memory>
 #include <new>
 #include <utility>
 
@@ -21,6 +23,7 @@ constexpr std::size_t size_step = 8;
 constexpr std::size_t largest_object = 512;
 constexpr std::size_t slab_size = std::size_t{64} << 10;
 constexpr std::size_t region_size = std::size_t{16} << 30;  // Of addresses only.
+constexpr std::size_t huge_page = std::size_t{2} << 20;
 
 struct Freed {
     Freed* next;
@@ -35,6 +38,7 @@ struct SizeClass {
 constinit std::atomic<char*> region = nullptr;
 constinit thread_local bool owns_slabs = false;
 constinit std::size_t slab_count = 0;
+constinit char *heap_start = nullptr, *heap_end = nullptr;
 constinit std::array<std::uint8_t, region_size / slab_size> steps_of_slab{};
 constinit std::array<SizeClass, largest_object / size_step + 1> size_classes{};
 
@@ -67,6 +71,21 @@ bool give_back(void* object) {
     return true;
 }
 
+void ask_for_huge_pages(void* start, std::size_t size) {
+    if (std::align(huge_page, huge_page, start, size) != nullptr)
+        ::madvise(start, size - size % huge_page, MADV_HUGEPAGE);
+}
+
+/// For a block from malloc. A list with an entry for each rank is fresh memory at every look, and its faults
+/// would cost more than filling it. The hosts' tables are spread over the heap, and would each miss the TLB.
+void* in_huge_pages(void* block, std::size_t size) {
+    if (!owns_slabs) return block;
+    ask_for_huge_pages(block, size);
+    auto* end = static_cast<char*>(::sbrk(0));
+    if (std::exchange(heap_end, end) < end) ask_for_huge_pages(heap_start, end - heap_start);
+    return block;
+}
+
 }  // namespace
 
 void allocate_from_slabs() {
@@ -79,6 +98,8 @@ void allocate_from_slabs() {
     ::madvise(start, region_size, MADV_HUGEPAGE);
     // Lists with an entry for each rank are given back at once, or those of all passes would add up.
     ::mallopt(M_MMAP_THRESHOLD, 1 << 20);  // NOLINT(concurrency-mt-unsafe)
+    ::mallopt(M_TOP_PAD, 4 * huge_page);   // NOLINT(concurrency-mt-unsafe)
+    heap_start = heap_end = static_cast<char*>(::sbrk(0));
     region = static_cast<char*>(start);
     owns_slabs = true;
 }
@@ -91,7 +112,7 @@ void* operator new(std::size_t size) {
     using namespace ranktop::cli;
     if (void* object = owns_slabs && size <= largest_object ? take(size) : nullptr) return object;
     for (;; std::get_new_handler()()) {
-        if (void* object = std::malloc(std::max<std::size_t>(size, 1))) return object;
+        if (void* object = std::malloc(std::max<std::size_t>(size, 1))) return in_huge_pages(object, size);
         if (std::get_new_handler() == nullptr) throw std::bad_alloc();
     }
 }

@@ -48,8 +48,8 @@ private:
     bool look(EventLoop& loop) {
         auto& screen = live_.screen();
         const auto start = Clock::now();
-        const bool out_of_turn = !has_picture_ || is_asked();
-        const bool for_picture = out_of_turn || start >= picture_due_;
+        const bool needs_picture = !has_picture_ || screen.wishes() != served_;
+        const bool for_picture = needs_picture || live_.refresh_asked() || start >= picture_due_;
         if (for_picture) picture_due_ = start + options_.refresh;
         served_ = screen.wishes();
         if (!served_.verdict) verdict_.reset();
@@ -63,7 +63,12 @@ private:
         // With thousands of hosts, it is we who need the time.
         const auto patience =
             std::max<Duration>(options_.refresh, 2s) + std::ssize(session_.fleet().hosts()) * 400us;
-        const auto snapshot = session_.look(std::min(options_.timeout, patience), extras);
+        using enum fleet::JobWatch::Use;
+        const bool does_one_task = rank_count_ >= ranks_for_one_task && verdict_ && !served_.recording;
+        const bool is_spared = does_one_task && verdict_->ends_window(start);
+        const auto snapshot =
+            session_.look(std::min(options_.timeout, patience), extras, is_spared ? once : kept);
+        rank_count_ = snapshot->ranks.size();
         if (loop.stopped()) return false;
 
         screen.set_status(snapshot->ended ? "" : session_.arrivals());
@@ -75,8 +80,9 @@ private:
             if (verdict_) verdict_->observe(snapshot, start, Clock::now() - start);
         }
         // A verdict and a picture together would take more than a refresh, so the picture waits for the next.
-        const bool has_done_enough = snapshot->ranks.size() >= ranks_for_one_task && !out_of_turn &&
-                                     !served_.recording && verdict_ && verdict_->seen_until() != judged_until;
+        const bool has_done_enough =
+            does_one_task && !needs_picture && verdict_->seen_until() != judged_until;
+        if (for_picture && has_done_enough) picture_due_ = std::min(picture_due_, start + 1s);
         if ((for_picture && !has_done_enough) || snapshot->ended) {
             recording_.follow(snapshot, served_.recording, screen);
             screen.show(snapshot, recording_.problems());
@@ -118,6 +124,7 @@ private:
     tui::Screen::Wishes served_;
     std::optional<LiveVerdict> verdict_;
     Deadline picture_due_;
+    std::size_t rank_count_ = 0;
     bool has_picture_ = false;
     bool is_attached_ = false;
     std::ptrdiff_t answered_ = 0;

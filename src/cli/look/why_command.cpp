@@ -2,6 +2,7 @@
 
 #include "analysis/job_end.hpp"
 #include "analysis/judge.hpp"
+#include "analysis/timeline/moments.hpp"
 #include "cli/command.hpp"
 #include "cli/job/drift.hpp"
 #include "cli/job/observe.hpp"
@@ -30,7 +31,7 @@ Result<int> judge_recording(const Options& options, Duration window) {
 }
 
 Result<int> run_why(EventLoop& loop, const Options& options) {
-    RANKTOP_LET(window, options.typed.duration("--window", {0.2, 86400}, default_window));
+    RANKTOP_LET(window, options.typed.duration("--window", {0.2, 86400}, usual_window));
     RANKTOP_LET(is_replay, wants_replay(options));
     if (is_replay) return judge_recording(options, window);
     Session session(loop, options);
@@ -38,8 +39,7 @@ Result<int> run_why(EventLoop& loop, const Options& options) {
     if (!attached) return exit_done;
     const auto looks = observe(loop, session, options, window);
     // Ctrl-C cuts a long window short, as it does for a profile.
-    if (loop.stopped() &&
-        (looks.empty() || looks.back()->taken_at - looks.front()->taken_at < default_window))
+    if (loop.stopped() && (looks.empty() || looks.back()->taken_at - looks.front()->taken_at < usual_window))
         return exit_done;
     if (looks.size() == 1 && is_over(*looks.back())) return fail("the job ended before it could be read");
     auto verdict = judge(looks);

@@ -32,8 +32,7 @@ int port_of(std::string_view endpoint) {
     return parse_number<std::uint16_t>(endpoint.substr(endpoint.find(':') + 1), 16).value_or(0);
 }
 
-}  // namespace
-
+/// Parses net/tcp or net/tcp6.
 std::vector<TcpSocket> parse_tcp_table(std::string_view text) {
     std::vector<TcpSocket> sockets;
     for (const auto line : split(text, '\n')) {
@@ -48,6 +47,8 @@ std::vector<TcpSocket> parse_tcp_table(std::string_view text) {
     }
     return sockets;
 }
+
+}  // namespace
 
 std::vector<TcpSocket> read_tcp_table(const ProcessDir& process) {
     return parse_tcp_table(process.read("net/tcp").value_or("") + process.read("net/tcp6").value_or(""));

@@ -22,9 +22,6 @@ struct TcpSocket {
     int peer_port = 0;
 };
 
-/// Parses net/tcp or net/tcp6.
-std::vector<TcpSocket> parse_tcp_table(std::string_view text);
-
 /// All sockets of a process's network namespace. This takes the kernel milliseconds.
 std::vector<TcpSocket> read_tcp_table(const ProcessDir& process);
 

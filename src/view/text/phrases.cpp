@@ -27,11 +27,13 @@ Ink ink_of(State state) {
 /// Shorter names go first, so that `n9` comes before `n10`.
 std::vector<std::string> distinct_hosts(const Group& group) {
     std::vector<std::string> hosts;
-    for (const auto* rank : group.members) {
+    for (std::size_t ahead = 16; const auto* rank : group.members) {
         breathe();
+        if (ahead < group.members.size()) __builtin_prefetch(group.members[ahead++]);
         if (!rank->host.empty() && (hosts.empty() || hosts.back() != rank->host)) hosts.push_back(rank->host);
     }
-    std::ranges::sort(hosts, {}, [](std::string_view host) { return std::pair(host.size(), host); });
+    const auto order = [](std::string_view host) { return std::pair(host.size(), host); };
+    if (!std::ranges::is_sorted(hosts, {}, order)) std::ranges::sort(hosts, {}, order);
     hosts.erase(std::ranges::unique(hosts).begin(), hosts.end());
     return hosts;
 }

@@ -22,13 +22,14 @@ bool is_plumbing(const Frame& frame) {
            frame.function == "decorate_context" || frame.function == "inner";
 }
 
-}  // namespace
-
+/// `forward (train.py:7)`, with the file's name alone.
 std::string call_text(const Frame& frame) {
     const auto file = base_name(frame.file.empty() ? frame.library : frame.file);
     if (file.empty()) return name_of(frame);
     return fmt::format("{} ({}{})", name_of(frame), file, frame.line ? fmt::format(":{}", *frame.line) : "");
 }
+
+}  // namespace
 
 std::string place_text(const PlaceGroup& group) {
     const auto frames = group.stack.frames();

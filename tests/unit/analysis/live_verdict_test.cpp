@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "analysis/made_up_jobs.hpp"
+#include "model/packed_ranks.hpp"
 
 namespace ranktop {
 namespace {
@@ -30,7 +31,9 @@ struct Viewer {
             look.taken_at += now.time_since_epoch();
             look.extras.evidence = recording || live.due() <= now;
             evidence_looks += look.extras.evidence ? 1 : 0;
-            live.observe(std::make_shared<const Snapshot>(std::move(look)), now, 1ms);
+            const auto shared = std::make_shared<const Snapshot>(std::move(look));
+            last_look = shared;
+            live.observe(shared, now, 1ms);
         }
     }
 
@@ -42,6 +45,7 @@ struct Viewer {
     Deadline picture_due;
     int step = 0;
     int evidence_looks = 0;
+    std::weak_ptr<const Snapshot> last_look;
 };
 
 TEST(LiveVerdict, ComesAfterThreeSecondsOfManyLooks) {
@@ -116,6 +120,32 @@ TEST(LiveVerdict, FollowsEvidenceThatComesUnasked) {
     viewer.moving = false;
     viewer.run(5s);
     EXPECT_EQ(viewer.live.verdict()->kind, Kind::hung);
+}
+
+TEST(LiveVerdict, ForetellsTheLookThatCompletesAVerdict) {
+    Viewer viewer;
+    int foretold = 0;
+    while (!viewer.live.verdict()) {
+        const auto next = std::min(viewer.picture_due, viewer.live.due());
+        const bool ends = viewer.live.due() == next && viewer.live.ends_window(next);
+        viewer.run(1ms);
+        EXPECT_EQ(ends, viewer.live.verdict() != nullptr);
+        foretold += ends ? 1 : 0;
+    }
+    EXPECT_EQ(foretold, 1);
+    EXPECT_FALSE(viewer.live.ends_window(viewer.now + 1min));
+}
+
+TEST(LiveVerdict, AHugeLookThatIsNotPackedIsJudgedButNotKept) {
+    for (const bool moving : {false, true}) {
+        Viewer viewer{.size = many_ranks, .moving = moving};
+        while (!viewer.live.verdict()) viewer.run(1ms);
+        EXPECT_TRUE(viewer.last_look.expired());
+        const auto first_seen = viewer.live.seen_until();
+        viewer.run(30s);
+        EXPECT_EQ(viewer.live.verdict()->kind, moving ? Kind::healthy : Kind::hung);
+        EXPECT_GT(viewer.live.seen_until(), first_seen);
+    }
 }
 
 }  // namespace

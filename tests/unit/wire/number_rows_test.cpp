@@ -11,7 +11,7 @@ namespace {
 
 using Row = std::vector<std::uint64_t>;
 
-/// Mostly like the one before, with some rows that are empty and some that are longer than a block.
+/// Mostly like the one before, with some rows that are empty and some that are very long.
 std::vector<Row> random_rows(std::mt19937_64& random) {
     std::vector<Row> rows;
     Row row;

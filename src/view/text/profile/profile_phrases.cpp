@@ -9,7 +9,9 @@
 #include "view/text/phrases.hpp"
 
 namespace ranktop {
+namespace {
 
+/// `train.py:41`, `torch/nn/modules/module.py:1751`, `libmpi.so.40`. Empty for a heading.
 std::string site_place(const Frame& frame) {
     if (frame.file.empty()) {
         const auto library = base_name(frame.library);
@@ -19,6 +21,14 @@ std::string site_place(const Frame& frame) {
     const auto file = printable(library ? library->path : base_name(frame.file));
     return frame.line ? fmt::format("{}:{}", file, *frame.line) : file;
 }
+
+/// `wall time`, `CPU time` or `time holding the GIL`.
+std::string_view mode_text(ProfileMode mode) {
+    if (mode == ProfileMode::wall) return "wall time";
+    return mode == ProfileMode::cpu ? "CPU time" : "time holding the GIL";
+}
+
+}  // namespace
 
 std::string site_label(const Frame& frame) {
     // A native frame's qualified name is its whole signature.
@@ -30,11 +40,6 @@ std::string site_label(const Frame& frame) {
 
 std::string share_text(double share) {
     return fmt::format("{:.1f}%", share * 100);
-}
-
-std::string_view mode_text(ProfileMode mode) {
-    if (mode == ProfileMode::wall) return "wall time";
-    return mode == ProfileMode::cpu ? "CPU time" : "time holding the GIL";
 }
 
 std::string profile_facts(const Profile& profile) {

@@ -7,17 +7,11 @@
 // The words for a profile that all its views share. All are printable.
 namespace ranktop {
 
-/// `train.py:41`, `torch/nn/modules/module.py:1751`, `libmpi.so.40`. Empty for a heading.
-std::string site_place(const Frame& frame);
-
 /// `Net.forward (train.py:41)`.
 std::string site_label(const Frame& frame);
 
 /// `12.3%`.
 std::string share_text(double share);
-
-/// `wall time`, `CPU time` or `time holding the GIL`.
-std::string_view mode_text(ProfileMode mode);
 
 /// `4 ranks, wall time, 10.0 s at 100 Hz, 3,988 samples, 12 missed (0.3%)`.
 std::string profile_facts(const Profile& profile);

@@ -30,14 +30,6 @@ Keyed key_of(const Rank& rank, const RankHistory* history, const UsageColumn& co
     return {.unknown = !value, .value = value.value_or(0), .rank = &rank};
 }
 
-}  // namespace
-
-std::optional<double> latest_figure(const Rank& rank, const RankHistory* history, Metric metric) {
-    if (history != nullptr) return history->latest()[metric];
-    const auto bytes = rank.process->rss_bytes;
-    return metric == Metric::ram && bytes ? std::optional(static_cast<double>(*bytes)) : std::nullopt;
-}
-
 bool is_outlier(const RankHistory* history) {
     return history != nullptr && std::ranges::any_of(all_metrics, [&](Metric metric) {
                return history->standing(metric) != Standing::usual;
@@ -46,6 +38,14 @@ bool is_outlier(const RankHistory* history) {
 
 bool keeps_growing(const RankHistory* history) {
     return history != nullptr && (history->growth(Metric::ram) || history->growth(Metric::vram));
+}
+
+}  // namespace
+
+std::optional<double> latest_figure(const Rank& rank, const RankHistory* history, Metric metric) {
+    if (history != nullptr) return history->latest()[metric];
+    const auto bytes = rank.process->rss_bytes;
+    return metric == Metric::ram && bytes ? std::optional(static_cast<double>(*bytes)) : std::nullopt;
 }
 
 void UsageTable::add(const Snapshot& snapshot) {

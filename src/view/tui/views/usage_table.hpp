@@ -79,7 +79,5 @@ private:
 
 /// Without a history there is still the memory of the rank's own process, as in mpiptop's recordings.
 std::optional<double> latest_figure(const Rank& rank, const RankHistory* history, Metric metric);
-bool is_outlier(const RankHistory* history);
-bool keeps_growing(const RankHistory* history);
 
 }  // namespace ranktop::tui
