@@ -208,7 +208,9 @@ Job FoundJob::summary() const {
     job.hosts.assign(hosts.begin(), hosts.end());
     sort_hosts(job.hosts);
     if (job.launcher == "srun" || job.launcher == "sbatch") {
+        // One task's plain number is that of its whole array, and so could not choose it.
         job.id = first.slurm_job;
+        if (!first.array_task.empty()) job.id.replace(0, job.id.find('.'), first.array_task);
     } else if (job.launcher == chosen_launcher) {
         job.id = fmt::format("pid-{}", first.ranks.empty() ? 0 : first.ranks.front().pid);
     } else {

@@ -20,6 +20,12 @@ std::string slurm_job_of(const Environment& environment) {
     return allocation_of(environment) + (parse_number<int>(step) >= 0 ? '.' + step : "");
 }
 
+std::string array_task_of(const Environment& environment) {
+    const auto array = environment.text("SLURM_ARRAY_JOB_ID");
+    const auto task = environment.text("SLURM_ARRAY_TASK_ID");
+    return parse_number<unsigned>(array) && parse_number<unsigned>(task) ? array + '_' + task : "";
+}
+
 std::string_view allocation_variable(const Environment& environment) {
     // Unlike the files, LSF's lists are there on every host.
     for (const auto* name :

@@ -15,6 +15,9 @@ std::string allocation_of(const Environment& environment);
 /// `JOB.STEP` in a Slurm step and `JOB` elsewhere in a Slurm job. Empty outside one.
 std::string slurm_job_of(const Environment& environment);
 
+/// `12_3` in a task of a Slurm array. Empty outside one.
+std::string array_task_of(const Environment& environment);
+
 /// The variable from which `allocated_hosts` reads. Empty if there is none.
 std::string_view allocation_variable(const Environment& environment);
 

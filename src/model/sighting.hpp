@@ -60,6 +60,7 @@ struct Sighting {
     std::vector<int> launcher_pids;
     std::string allocation;  ///< The batch system's id for the job.
     std::string slurm_job;   ///< `JOB` or `JOB.STEP`.
+    std::string array_task;  ///< What squeue calls that job if it is in an array: `12_3`.
     std::vector<RankPid> ranks;
     std::vector<RankPid> wrappers;  ///< Ranks of which only a wrapper, such as a shell script, is running.
     std::string rankfile;           ///< The absolute path of the launcher's.

@@ -26,8 +26,8 @@ RANKTOP_FIELDS(RankPid, rank, pid)
 RANKTOP_FIELDS(RankHost, rank, host)
 RANKTOP_FIELDS(Leads, hosts, peers, candidates)
 RANKTOP_FIELDS(Sighting, keys, outer_keys, launcher, weak, names_launcher, size, local_size,
-               numbered_by_count, started, commands, launcher_pids, allocation, slurm_job, ranks, wrappers,
-               rankfile, placement, leads, is_starting)
+               numbered_by_count, started, commands, launcher_pids, allocation, slurm_job, array_task, ranks,
+               wrappers, rankfile, placement, leads, is_starting)
 RANKTOP_FIELDS(Request, sequence, keys, pids, pid_machine, ranks, accept_inner, for_sudo_user, want_leads,
                want_source, may_stop, extras, budget_ms, want_stacks, host_pids, profile, probe)
 

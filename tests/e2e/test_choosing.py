@@ -109,6 +109,14 @@ def test_an_array_is_listed_without_a_step_in_every_task(lab):
     assert found(login.json("once", "--slurm-job", f"{array}_3")) == ranks
 
 
+def test_the_tasks_of_an_array_have_the_ids_that_squeue_gives_them(lab):
+    login = lab.on("login")
+    array = submit(login, shlex.join(map(str, rank_command(login, "SLURM_PROCID"))), "--array=1-2")
+    ranks = {task: batch_places(login, task, 1) for task in (f"{array}_1", f"{array}_2")}
+    assert {job["id"] for job in login.json("jobs")["jobs"]} == set(ranks)
+    assert {task: found(login.json("once", task)) for task in ranks} == ranks
+
+
 def test_another_users_job_is_not_mine(lab):
     start_mpi(lab.on("login", "user2"), "openmpi4", 2)
     login = lab.on("login")

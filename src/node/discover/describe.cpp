@@ -128,6 +128,7 @@ Sighting describe(const LocalJob& job, const HostIdentity& host) {
     Sighting sighting;
     sighting.allocation = launch::allocation_of(job.witness().environment);
     sighting.slurm_job = launch::slurm_job_of(job.witness().environment);
+    sighting.array_task = launch::array_task_of(job.witness().environment);
     sighting.started = procfs::seconds_since_epoch(job.witness().stat.start_time);
     if (!job.tasks.empty()) describe_ranks(job, host, sighting);
     describe_launchers(job, host, sighting);
