@@ -3,9 +3,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <tuple>
 
+#include <fmt/core.h>
+
 #include "base/own_file.hpp"
+#include "store/frames.hpp"
 
 namespace ranktop::cli {
 namespace {
@@ -28,6 +32,20 @@ bool names_standard_output(const std::string& path) {
 
 }  // namespace
 
+std::string start_of_regular_file(const std::string& path, std::size_t size) {
+    struct stat status{};
+    if (::stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return {};
+    const auto file = Fd::open(path, O_RDONLY | O_NONBLOCK);
+    std::string start(size, '\0');
+    start.resize(std::max<ssize_t>(file ? ::read(file->get(), start.data(), size) : 0, 0));
+    return start;
+}
+
+std::unexpected<Error> left_as_it_is(const std::string& path, std::string_view reason) {
+    return fail(fmt::format("{} exists and {}, so it is left as it is", path, reason),
+                "choose another name, or remove it");
+}
+
 OutputFile::OutputFile(std::string path, Fd file, bool is_new)
     : path_(std::move(path)),
       file_(std::move(file)),
@@ -44,6 +62,8 @@ Result<OutputFile> OutputFile::open(const std::string& path) {
     if (!file && file.error().code == EEXIST) file = open_own_file(path, flags);
     if (!file && file.error().code == EEXIST) return std::unexpected(file.error());
     if (!file) return cannot_write(path, file.error().code);
+    if (start_of_regular_file(path, store::frame_magic.size()) == store::frame_magic)
+        return left_as_it_is(path, "may be a recording");
     ::fcntl(file->get(), F_SETFL, 0);
     OutputFile opened(path, std::move(*file), is_new);
     // A full disk or quota lets a file be made, and shows only when it takes its first block.

@@ -7,11 +7,17 @@
 
 namespace ranktop::cli {
 
+/// Up to `size` bytes; none of anything else, or of a file that cannot be read.
+std::string start_of_regular_file(const std::string& path, std::size_t size);
+
+/// Refuses to write over a file. `reason` reads after its name: `is a folder`.
+std::unexpected<Error> left_as_it_is(const std::string& path, std::string_view reason);
+
 /// A file for a result. It is opened before the work starts, so that a bad path costs nothing, and what it
 /// held stays until the first write. One that was made and never written is removed.
 class OutputFile {
 public:
-    /// `-` is standard output.
+    /// `-` is standard output. A recording is never written over.
     static Result<OutputFile> open(const std::string& path);
     OutputFile(OutputFile&&) noexcept = default;
     OutputFile& operator=(OutputFile&&) noexcept = default;

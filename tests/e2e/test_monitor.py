@@ -311,6 +311,21 @@ def test_a_rank_whose_memory_map_is_locked_costs_only_its_pss(lab):
     assert (row["PSS (MB)"], row["Threads"]) == ("", "2")
 
 
+def test_neither_a_recording_nor_a_source_file_is_written_over(here):
+    (pid,) = here.start("sh", "-c", "echo ready $$; exec sleep 600").ready()
+    here.ranktop("record", "--pid", pid, "--duration", "0.1", "--out", "night").checked()
+    here.write("solver.c", "int main() {}")
+    for flag, name in [("--output", "night"), ("--plot", "night"), ("--plot", "solver.c")]:
+        before = (here.folder / name).read_bytes()
+        ran = here.ranktop("monitor", "--pid", pid, "--duration", "0.1", flag, name).checked(1)
+        assert "left as it is" in ran.stderr
+        assert (here.folder / name).read_bytes() == before
+    for _ in range(2):
+        here.ranktop(
+            "monitor", "--pid", pid, "--duration", "0.2", "--interval", "0.1", "--plot", "plot"
+        ).checked()
+
+
 def test_a_recording_gives_the_same_rows(here):
     *pids, _ = map(int, here.start(*case(here, "family")).ready()[0].split())
     here.ranktop(

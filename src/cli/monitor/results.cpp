@@ -41,10 +41,16 @@ Result<> check_is_no_recording(const Arguments& typed, const std::string& path, 
 Result<> check_flags(const Arguments& typed) {
     if (typed.has("--per-rank") && !typed.has("--output"))
         return bad_usage("--per-rank shapes the CSV, and none is written", "add --output FILE.csv");
+    if (!typed.has("--plot")) return {};
+    const auto& plot = typed.all("--plot").back();
     for (const auto* ending : {".png", ".jpg", ".jpeg", ".pdf"}) {
-        if (typed.has("--plot") && lower_case(typed.all("--plot").back()).ends_with(ending))
+        if (lower_case(plot).ends_with(ending))
             return bad_usage(fmt::format("--plot draws SVG, not {}", ending), "end the name in .svg");
     }
+    RANKTOP_TRY(check_is_no_recording(typed, plot, "--plot"));
+    const auto start = start_of_regular_file(plot, 4);
+    if (!lower_case(plot).ends_with(".svg") && !start.empty() && start != "<svg" && start != "<?xm")
+        return left_as_it_is(plot, "is not a plot");
     return {};
 }
 

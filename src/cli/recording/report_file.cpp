@@ -8,20 +8,11 @@
 #include "base/files.hpp"
 #include "base/own_file.hpp"
 #include "base/text.hpp"
+#include "cli/output_file.hpp"
 #include "model/packed_ranks.hpp"
 #include "view/html/page.hpp"
 
 namespace ranktop::cli {
-namespace {
-
-bool is_page_or_empty(const std::string& path) {
-    const auto file = Fd::open(path, O_RDONLY | O_NONBLOCK);
-    std::string start(html::page_start.size(), '\0');
-    const auto size = file ? ::read(file->get(), start.data(), start.size()) : -1;
-    return size == 0 || start == html::page_start;
-}
-
-}  // namespace
 
 std::string report_page(Looks looks, const Verdict& verdict, const Drift* drift, bool native) {
     while (looks.back()->ended) looks = looks.first(looks.size() - 1);
@@ -39,9 +30,10 @@ std::string report_page(Looks looks, const Verdict& verdict, const Drift* drift,
 Result<> check_report_path(const std::string& path) {
     RANKTOP_TRY(follow_own_links(path));
     struct stat status{};
-    if (::stat(path.c_str(), &status) == 0 && (!S_ISREG(status.st_mode) || !is_page_or_empty(path)))
-        return fail(path + " exists and is not a report by ranktop, so it is left as it is",
-                    "choose another name, or remove it");
+    const bool exists = ::stat(path.c_str(), &status) == 0;
+    const bool is_empty = S_ISREG(status.st_mode) && status.st_size == 0;
+    if (exists && !is_empty && start_of_regular_file(path, html::page_start.size()) != html::page_start)
+        return left_as_it_is(path, "is not a report by ranktop");
     if (::access(path_beside(path, ".").c_str(), W_OK | X_OK) != 0) return fail_errno("cannot write " + path);
     return {};
 }
