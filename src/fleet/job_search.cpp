@@ -269,7 +269,7 @@ Error Search::why_none() const {
     }
     if (!selection_.name.empty()) {
         return {fmt::format("no job's command contains '{}'", selection_.name),
-                "list the jobs with 'ranktop jobs'"};
+                "list the jobs with 'ranktop jobs', or choose a plain process with --pid"};
     }
     if (const auto& job = selection_.slurm_job) {
         return {fmt::format("found no ranks in Slurm job {}{}{}", job->job, job->step.empty() ? "" : ".",

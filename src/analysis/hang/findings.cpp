@@ -274,6 +274,8 @@ void note_shared_host(Verdict& verdict, const Situation& situation) {
     }
     // What is proved to be a fault of the program is no fault of a host.
     if (verdict.certain && (verdict.cause == "mismatch" || verdict.cause == "cycle")) return;
+    // Where no rank waits for a peer, it is only a guess that those at work are waited for.
+    if (verdict.kind == Verdict::Kind::busy && situation.parties.empty()) return;
     if (verdict.culprits.size() < 2 || hosts.size() != 1 || hosts.begin()->empty() ||
         situation.is_on_one_host())
         return;

@@ -136,9 +136,11 @@ Conclusion not_started(const Roles& roles) {
 Conclusion busy(const Roles& roles, const Standings& workers, const RankSet& waiters) {
     auto verdict = start(roles, Kind::busy, workers);
     const auto& text = workers.front()->cause.text;
+    const auto wait =
+        roles.waiters.empty() ? agree(waiters, "is blocked") + ", perhaps waiting" : agree(waiters, "waits");
     verdict.summary =
-        fmt::format("{} {} for {}, which {}.", count_of(waiters.size(), "rank"), agree(waiters, "waits"),
-                    introduce(workers), agree(verdict.culprits, workers.size() == 1 ? text : "is working"));
+        fmt::format("{} {} for {}, which {}.", count_of(waiters.size(), "rank"), wait, introduce(workers),
+                    agree(verdict.culprits, workers.size() == 1 ? text : "is working"));
     verdict.next = look_again(roles, workers);
     return {verdict};
 }

@@ -93,7 +93,7 @@ private:
         more(first, "time", 2);
         if (summary_.stopped) return;
         put(Line(summary_.last_change ? fmt::format("A rank last moved at {}.", when(*summary_.last_change))
-                                      : "No rank was seen to move."),
+                                      : "No rank's stack was seen to change."),
             2);
         if (summary_.only_changes)
             put(Line("mpiptop records only changes: if the job ran on after this, it stood still.",

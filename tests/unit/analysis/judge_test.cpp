@@ -197,6 +197,15 @@ TEST(Judge, AShortSleepIsNoHang) {
     EXPECT_EQ(sleeping(3000).kind, Kind::hung);
 }
 
+TEST(Judge, ARankOnAPipeMayOnlyPerhapsBeWaitingForTheOthers) {
+    const auto verdict = judge_still(made_up::job(33, [](int rank) {
+        return rank == 32 ? blocked("main read", {.kind = Wait::Kind::pipe_read})
+                          : blocked("main", {.kind = Wait::Kind::sleep, .seconds_left = 0.3});
+    }));
+    EXPECT_THAT(verdict.summary, HasSubstr("1 rank is blocked, perhaps waiting for ranks 0-31"));
+    EXPECT_THAT(verdict.evidence, testing::Not(testing::Contains(HasSubstr("host may be at fault"))));
+}
+
 TEST(Judge, SeesAHangThatBeginsWithinTheWindow) {
     const auto verdict = judge(series([](int look) {
         if (look < 8)
