@@ -240,6 +240,39 @@ def test_a_slurm_job_is_followed_from_step_to_step(lab):
     assert login.json("summarize", path)["ended"]
 
 
+@pytest.mark.parametrize("before", ["sleep 3", "PREPARE", "PREPARE &\nsleep 1"])
+def test_in_a_batch_script_it_waits_for_the_job(lab, before):
+    login = lab.on("login")
+    path = login.folder / "recordings"
+    has_begun = f"import glob, time\nwhile not glob.glob('{path}/*'): time.sleep(0.1)"
+    stays = "\ntime.sleep(600)" if "&" in before else ""
+    prepare = f"{tools.python()} {login.write('prepare.py', has_begun + stays)}"
+    script = f"""
+        {login.program} record --out {path}/ --refresh 0.1 --quiet &
+        recorder=$!
+        {before.replace("PREPARE", prepare)}
+        srun {tools.python()} {login.targets / "placed_rank.py"} SLURM_PROCID
+        wait $recorder
+        echo "record ended with $?"
+    """
+    job = jobs.submit(login, script, "-N2", "-n2")
+
+    def latest():
+        return [line["job"] for file in path.glob("*") for line in samples(file) if "job" in line][-1:]
+
+    wait_until(lambda: [one["launcher"] for one in latest()] == ["srun"], "the step to be recorded", 90)
+    login.run("scancel", latest()[0]["slurm_job"]).checked()
+    wait_until(lambda: "ended with 0" in (login.folder / f"slurm-{job}.out").read_text(), "its end")
+
+
+def test_it_does_not_wait_for_a_batch_script_that_waits_for_it(lab):
+    login = lab.on("login")
+    job = jobs.submit(login, f"{login.program} record\necho ended with $?", "-N1")
+    output = login.folder / f"slurm-{job}.out"
+    wait_until(lambda: output.exists() and "ended with 1" in output.read_text(), "its end")
+    assert "has started no job" in output.read_text()
+
+
 @pytest.fixture
 def two_minutes(here):
     """From 08:00:00 UTC."""

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <filesystem>
 
 #include <fmt/core.h>
 
@@ -46,8 +47,11 @@ std::string file_stem_of(const Job& job) {
 Result<Recorder> Recorder::open(const std::string& path, const Snapshot& first,
                                 std::optional<Duration> keep) {
     const store::WriterOptions options{.keep = keep};
-    RANKTOP_LET(writer, path.empty() || is_folder(path) ? open_in(path, first, options)
-                                                        : store::Writer::open(path, first, options));
+    std::error_code told_by_opening;
+    if (path.ends_with('/')) std::filesystem::create_directories(path, told_by_opening);
+    RANKTOP_LET(writer, path.empty() || path.ends_with('/') || is_folder(path)
+                            ? open_in(path, first, options)
+                            : store::Writer::open(path, first, options));
     return Recorder(std::move(writer));
 }
 

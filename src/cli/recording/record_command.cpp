@@ -12,6 +12,7 @@
 #include "cli/job/recorder.hpp"
 #include "cli/job/session.hpp"
 #include "cli/output.hpp"
+#include "cli/recording/recorded_job.hpp"
 #include "view/text/phrases.hpp"
 #include "view/text/time_text.hpp"
 
@@ -94,27 +95,28 @@ std::shared_ptr<const Snapshot> look(Session& session, Duration patience, const 
     return last;
 }
 
-/// Goes on to the next step only where the user named the whole Slurm job.
-bool follows_next_step(EventLoop& loop, Session& session, const Options& options, Deadline until) {
-    if (!options.selection.slurm_job) return false;
-    const auto limit = loop.at(until, [&] { loop.stop(); });
-    return session.await_next_job();
+Result<std::shared_ptr<const Snapshot>> first_look(EventLoop& loop, Session& session, RecordedJob& job,
+                                                   const Options& options) {
+    const ProgressLine line(loop, [&] { return session.progress(); });
+    for (bool is_attached = true; is_attached;) {
+        auto snapshot = look(session, options.timeout, extras_to_record(options.extras));
+        if (loop.stopped()) return fail("stopped before the first sample");
+        if (!snapshot->ended) return snapshot;
+        RANKTOP_LET(has_next, job.go_on(Deadline::max()));
+        is_attached = has_next;
+    }
+    return fail("the job ended before it could be read");
 }
 
 Result<int> run_record(EventLoop& loop, const Options& options) {
     RANKTOP_LET(plan, plan_of(options.typed));
     Session session(loop, options);
-    RANKTOP_LET(attached, session.attach(Session::Haste::patient));
+    RecordedJob job(loop, session, options);
+    RANKTOP_LET(attached, job.attach());
     if (!attached) return exit_done;
 
-    const auto extras = extras_to_record(options.extras);
     auto due = Clock::now();
-    auto snapshot = [&] {
-        const ProgressLine line(loop, [&] { return session.progress(); });
-        return look(session, options.timeout, extras);
-    }();
-    if (loop.stopped()) return fail("stopped before the first sample");
-    if (snapshot->ended) return fail("the job ended before it could be read");
+    RANKTOP_LET(snapshot, first_look(loop, session, job, options));
     RANKTOP_LET(recorder, Recorder::open(plan.path, *snapshot, plan.keep));
     Narrator narrator(plan.quiet);
     narrator.begin(*snapshot, recorder);
@@ -127,11 +129,14 @@ Result<int> run_record(EventLoop& loop, const Options& options) {
         RANKTOP_TRY(recorder.append(snapshot));
         if (const auto warning = recorder.take_warning()) report(*warning);
         narrator.observe(recorder.moment());
-        if (snapshot->ended && !follows_next_step(loop, session, options, until)) break;
+        RANKTOP_LET(has_more, snapshot->ended ? job.go_on(until) : true);
+        if (!has_more) break;
         due = std::max(due + options.refresh, Clock::now());
         loop.run_until([] { return false; }, std::min(due, until));
         if (due > until || loop.stopped()) break;
-        if (auto next = look(session, patience, extras); !loop.stopped()) snapshot = std::move(next);
+        RANKTOP_TRY(job.keep_up());
+        auto next = look(session, patience, extras_to_record(options.extras));
+        if (!loop.stopped()) snapshot = std::move(next);
     }
     RANKTOP_TRY(recorder.close());
     return done(print_outcome(recorder, snapshot->ended, plan, options));
@@ -142,7 +147,7 @@ Result<int> run_record(EventLoop& loop, const Options& options) {
 Verb record_verb() {
     constexpr const char* examples = R"(Examples:
   ranktop record                         until the job ends, to ranktop-JOB.jsonl.zst
-  ranktop record --out night.jsonl.zst --keep 2h --quiet &
+  ranktop record --keep 2h --quiet &     in a batch script, before the job
   ranktop record --slurm-job 1234        all its steps, one after another
   ranktop record --duration 60 --refresh 0.2
 

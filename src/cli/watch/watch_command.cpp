@@ -7,11 +7,12 @@
 #include "analysis/job_end.hpp"
 #include "analysis/stall_watch.hpp"
 #include "cli/command.hpp"
+#include "cli/job/awaited_job.hpp"
+#include "cli/job/batch_script.hpp"
 #include "cli/monitor/child.hpp"
 #include "cli/output.hpp"
 #include "cli/watch/alarm.hpp"
 #include "cli/watch/metrics.hpp"
-#include "cli/watch/target.hpp"
 #include "view/text/phrases.hpp"
 
 namespace ranktop::cli {
@@ -21,8 +22,6 @@ using namespace std::chrono_literals;
 
 // Between its looks it asks only whether the ranks are still there, which costs far less.
 constexpr Duration roll_call_interval = 2s;
-// A script may start the job a moment after us.
-constexpr Duration script_grace = 2s;
 
 struct Plan {
     Duration after{}, interval{}, wait{};
@@ -122,7 +121,8 @@ private:
     }
 
     static Result<> say_farewell() {
-        report({"the job has ended, so the watch ends too"});
+        report({"the job has ended, so the watch ends too",
+                is_in_batch_script() ? "if more steps follow, wrap each: ranktop watch -- srun ..." : ""});
         return {};
     }
 
@@ -148,7 +148,7 @@ private:
     Plan& plan_;
     const MonitoredChild* child_;
     Session session_;
-    WatchTarget target_;
+    AwaitedJob target_;
     StallWatch stalls_;
     EventLoop::Watch resumed_;
     std::shared_ptr<const Snapshot> last_;

@@ -6,17 +6,17 @@
 
 namespace ranktop::cli {
 
-/// Finds the job to watch, which may not have started yet, or may so far be only a script that will start it.
-class WatchTarget {
+/// Finds a job that may not have started yet, or may so far be only a script that will start it.
+class AwaitedJob {
 public:
     /// `child` is the pid of the command that we started, if any.
-    WatchTarget(Session& session, const Options& options, std::optional<int> child)
+    AwaitedJob(Session& session, const Options& options, std::optional<int> child)
         : session_(session), options_(options), child_(child) {}
 
     /// Searches, if a search is due, and attaches to what it finds. True if that is another job than before.
     Result<bool> search();
 
-    /// The job has ended. True if that is the end of the watch.
+    /// The job has ended. True if that is the end, as it was more than such a script.
     bool let_go();
 
     [[nodiscard]] bool is_attached() const { return job_.has_value(); }
@@ -36,8 +36,5 @@ private:
     Duration pause_{};
     bool slurm_was_away_ = false;
 };
-
-/// Whether we were started by a batch script that now runs nothing else, and only waits for us.
-bool script_awaits_only_us();
 
 }  // namespace ranktop::cli
