@@ -43,7 +43,7 @@ public:
             if (hashes[way] != hash || !is_it(*values[way])) continue;
             if (way == 0) return *values[0];
             std::swap(hashes[way], hashes[way - 1]);
-            std::swap(values[way], values[way - 1]);
+            std::swap(*values[way], *values[way - 1]);
             return *values[way - 1];
         }
         way = std::min(way, ways - 1);

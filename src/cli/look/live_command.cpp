@@ -44,6 +44,27 @@ private:
         return verdict_ && verdict_->due() + slack < picture_due_ ? verdict_->due() : picture_due_;
     }
 
+    void take_wishes() {
+        served_ = live_.screen().wishes();
+        if (!served_.verdict) verdict_.reset();
+        if (served_.verdict && !verdict_) verdict_.emplace(judge, options_.refresh);
+        if (live_.take_refresh() && verdict_) verdict_->end_rest();
+    }
+
+    [[nodiscard]] Extras extras_at(Deadline start) const {
+        auto extras = served_.recording ? extras_to_record(served_.extras) : served_.extras;
+        // The first picture must not wait for symbols to be loaded.
+        if (has_picture_ && verdict_ && verdict_->due() <= start + slack) extras.evidence = true;
+        return extras;
+    }
+
+    /// A slow host is marked as late and its answer used when it comes, so the others need not wait long.
+    /// With thousands of hosts, it is we who need the time.
+    [[nodiscard]] Duration patience() const {
+        const auto for_us = std::ssize(session_.fleet().hosts()) * 400us;
+        return std::min<Duration>(options_.timeout, std::max<Duration>(options_.refresh, 2s) + for_us);
+    }
+
     /// True if the job has ended.
     bool look(EventLoop& loop) {
         auto& screen = live_.screen();
@@ -51,23 +72,12 @@ private:
         const bool needs_picture = !has_picture_ || screen.wishes() != served_;
         const bool for_picture = needs_picture || live_.refresh_asked() || start >= picture_due_;
         if (for_picture) picture_due_ = start + options_.refresh;
-        served_ = screen.wishes();
-        if (!served_.verdict) verdict_.reset();
-        if (served_.verdict && !verdict_) verdict_.emplace(judge, options_.refresh);
-        if (live_.take_refresh() && verdict_) verdict_->end_rest();
+        take_wishes();
 
-        auto extras = served_.recording ? extras_to_record(served_.extras) : served_.extras;
-        // The first picture must not wait for symbols to be loaded.
-        if (has_picture_ && verdict_ && verdict_->due() <= start + slack) extras.evidence = true;
-        // A slow host is marked as late and its answer used when it comes, so the others need not wait long.
-        // With thousands of hosts, it is we who need the time.
-        const auto patience =
-            std::max<Duration>(options_.refresh, 2s) + std::ssize(session_.fleet().hosts()) * 400us;
         using enum fleet::JobWatch::Use;
         const bool does_one_task = rank_count_ >= ranks_for_one_task && verdict_ && !served_.recording;
         const bool is_spared = does_one_task && verdict_->ends_window(start);
-        const auto snapshot =
-            session_.look(std::min(options_.timeout, patience), extras, is_spared ? once : kept);
+        const auto snapshot = session_.look(patience(), extras_at(start), is_spared ? once : kept);
         rank_count_ = snapshot->ranks.size();
         if (loop.stopped()) return false;
 
