@@ -9,7 +9,10 @@ void CommonFrames::make_room_for(std::size_t count) {
 }
 
 NumberedFrame CommonFrames::add(FrameRef frame) {
+    if (const auto known = numbers_.find(frame); known != numbers_.end())
+        return {known->first, known->second, this};
     if (frames_.size() >= room_) return {std::move(frame)};
+    numbers_.emplace(frame, frames_.size());
     frames_.push_back(frame);
     return {std::move(frame), static_cast<char16_t>(frames_.size() - 1), this};
 }

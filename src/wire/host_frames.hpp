@@ -2,6 +2,7 @@
 
 #include <limits>
 #include <optional>
+#include <unordered_map>
 #include <vector>
 
 #include "model/stack.hpp"
@@ -25,11 +26,13 @@ struct NumberedFrame {
 class CommonFrames {
 public:
     void make_room_for(std::size_t count);
+    /// An equal frame gets the same number, as stacks are compared by those.
     NumberedFrame add(FrameRef frame);
     const FrameRef& operator[](char16_t number) const { return frames_[number]; }
 
 private:
     std::vector<FrameRef> frames_;
+    std::unordered_map<FrameRef, char16_t> numbers_;
     std::size_t room_ = 0;
 };
 
