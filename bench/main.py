@@ -5,6 +5,7 @@ import importlib
 import os
 import pkgutil
 import re
+import signal
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -60,6 +61,7 @@ def main() -> int:
     if unknown := set(chosen) - set(SUBJECTS):
         parser.error(f"no such subject: {', '.join(sorted(unknown))} (there are {', '.join(SUBJECTS)})")
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the lab is taken down
     heading = conditions()
     figures = [figure for subject in chosen for figure in measure(subject)]
     print(f"\n{heading}\n\n{table(figures)}")
