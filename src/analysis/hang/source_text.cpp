@@ -12,6 +12,17 @@ bool is_name_letter(char letter) {
     return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
 }
 
+/// The size of `code` if it is not there.
+std::size_t find_outside_brackets(std::string_view code, char symbol) {
+    int depth = 0;
+    for (std::size_t i = 0; i < code.size(); ++i) {
+        if (code[i] == symbol && depth == 0) return i;
+        if (std::string_view("([{").contains(code[i])) ++depth;
+        if (std::string_view(")]}").contains(code[i])) --depth;
+    }
+    return code.size();
+}
+
 /// Works out an expression as Python would.
 class Calculator {
 public:
@@ -126,6 +137,25 @@ std::vector<Call> calls_in(std::string_view code) {
         before = name;
     }
     return calls;
+}
+
+With with_in(std::string_view code) {
+    With with;
+    if (!code.starts_with("with ")) return with;
+    auto header = trim(code.substr(5));
+    const auto colon = find_outside_brackets(header, ':');
+    with.has_body = colon + 1 < header.size();
+    header = trim(header.substr(0, colon));
+    if (header.starts_with('(') && header.ends_with(')')) header = header.substr(1, header.size() - 2);
+    while (!header.empty()) {
+        const auto comma = find_outside_brackets(header, ',');
+        auto item = header.substr(0, comma);
+        item = item.substr(0, item.find(" as "));
+        if (const auto names = names_in(item); !names.empty() && calls_in(item).empty())
+            with.names.push_back(names.back());
+        header.remove_prefix(std::min(comma + 1, header.size()));
+    }
+    return with;
 }
 
 std::optional<long> keyword_argument(std::string_view code, std::string_view keyword,

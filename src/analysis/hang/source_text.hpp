@@ -27,6 +27,14 @@ struct Call {
 
 std::vector<Call> calls_in(std::string_view code);
 
+/// What a line enters by `with`, other than the results of calls.
+struct With {
+    std::vector<std::string_view> names;  ///< `a` and `b` in `with self.a, b as held, open(path):`.
+    bool has_body = false;                ///< On the same line.
+};
+
+With with_in(std::string_view code);
+
 using NumberOf = std::function<std::optional<long>(std::string_view name)>;
 
 /// The value of `keyword=...` in a call, where that is made of whole numbers, variables, `+ - * %` and

@@ -11,30 +11,45 @@ namespace {
 constexpr int max_hops = 3;
 constexpr const char* show_threads = "'ranktop once --threads --native' shows all its threads";
 
+using Names = std::vector<std::string>;
+
 /// `guard` for `with self.guard:` and `guard.acquire()`.
-std::string lock_taken_by(const std::string& line) {
+Names locks_taken_by(const std::string& line) {
     const auto code = bare_code(line);
     for (const auto& call : calls_in(code)) {
-        if (call.name == "acquire") return std::string(call.receiver);
+        if (call.name == "acquire") return {std::string(call.receiver)};
     }
-    const auto names = names_in(code);
-    return code.starts_with("with ") && calls_in(code).empty() ? std::string(names.back()) : "";
+    const auto names = with_in(code).names;
+    return {names.begin(), names.end()};
+}
+
+bool waits_for_lock(const ThreadTrack& thread) {
+    return thread.usual_wait() != nullptr && thread.usual_wait()->kind == Wait::Kind::lock;
+}
+
+bool is_inside_with(const ThreadTrack& thread, const Names& locks, const Sites& sites) {
+    const auto takes_one = [&](const std::string& line) {
+        const auto taken = locks_taken_by(line);
+        return std::ranges::find_first_of(taken, locks) != taken.end();
+    };
+    return std::ranges::any_of(thread.thread().stack.frames(), [&](const FrameRef& frame) {
+        const auto* source = sites.source_of(*frame);
+        if (source == nullptr) return false;
+        // At `with lock: work()` a thread has the lock, unless that is the very line on which it waits.
+        const bool may_be_entering = &*frame == thread.site().frame && waits_for_lock(thread);
+        return std::ranges::any_of(source->blocks, takes_one) ||
+               (!may_be_entering && with_in(bare_code(source->text)).has_body && takes_one(source->text));
+    });
 }
 
 /// The C library knows who holds a mutex. For a lock of Python's, it is whoever is inside its `with`.
 const ThreadTrack* holder_for(const ThreadTrack& waiter, const Subject& subject) {
-    const auto* wait = waiter.usual_wait();
-    if (wait == nullptr || wait->kind != Wait::Kind::lock) return nullptr;
-    const auto lock = waiter.site().source == nullptr ? "" : lock_taken_by(waiter.site().source->text);
-    const auto holds_it = [&](const FrameRef& frame) {
-        const auto* source = subject.sites.source_of(*frame);
-        return source != nullptr && std::ranges::any_of(source->blocks, [&](const auto& block) {
-                   return lock_taken_by(block) == lock;
-               });
-    };
+    if (!waits_for_lock(waiter)) return nullptr;
+    const auto owner = waiter.usual_wait()->pid;
+    const auto locks = waiter.site().source == nullptr ? Names{} : locks_taken_by(waiter.site().source->text);
     const auto holder = std::ranges::find_if(subject.process.threads, [&](const ThreadTrack& other) {
-        if (wait->pid) return other.thread().tid == wait->pid;
-        return !lock.empty() && std::ranges::any_of(other.thread().stack.frames(), holds_it);
+        if (owner) return other.thread().tid == owner;
+        return !locks.empty() && is_inside_with(other, locks, subject.sites);
     });
     return holder == subject.process.threads.end() ? nullptr : &*holder;
 }

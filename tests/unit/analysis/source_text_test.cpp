@@ -19,6 +19,17 @@ Loop loop_of(std::string_view lines) {
     return Loop::parse(std::vector<std::string>(pieces.begin(), pieces.end()));
 }
 
+TEST(SourceText, FindsWhatAWithEnters) {
+    using Names = std::vector<std::string_view>;
+    const auto mixed = with_in("with self.a, open(x, y) as file, b as held: save({1: 2})");
+    EXPECT_EQ(mixed.names, (Names{"a", "b"}));
+    EXPECT_TRUE(mixed.has_body);
+    EXPECT_EQ(with_in("with (a, b):").names, (Names{"a", "b"}));
+    EXPECT_FALSE(with_in("with locks[1:][0]:").has_body);
+    for (const auto* line : {"with (", "with :", "with ,)", "without = 1", "with make().lock:"})
+        EXPECT_EQ(with_in(line).names, Names{}) << line;
+}
+
 TEST(SourceText, WorksOutAKeywordArgumentAsPythonWould) {
     const auto source_in = [](std::string_view line) {
         return keyword_argument(bare_code(line), "source", rank_or_size);
