@@ -42,6 +42,7 @@ def deep(here):
         ("why --after 3", "it goes with 'watch'"),
         ("why --zzz", "'ranktop why --help' lists the options"),
         ("why train.py", "write --name train.py"),
+        ("profile sleep 9", "it starts no job: start yours as usual, then pick it with --name sleep"),
         ("why --window", "--window needs a value\n         --window SECONDS: "),
         ("why --window --json", "--window needs a value"),
         ("why --window 1m30", "like 10m or 1h30m"),

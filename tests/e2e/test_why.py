@@ -1,5 +1,8 @@
 """The answer of `ranktop why` as a person and a program get it. test_scenarios.py checks more verdicts."""
 
+import json
+import re
+
 import pytest
 
 from support import faults, tools
@@ -19,6 +22,15 @@ try:
     parse("<b>")
 finally:
     tidy_up()
+"""
+
+LOCKED_TWICE = """
+import os, threading
+guard = threading.Lock()
+def count():
+    with guard: return 1
+os.write(1, b"ready\\n")
+with guard: count()
 """
 
 LOCKS = """
@@ -118,6 +130,22 @@ def test_two_threads_that_need_each_others_locks(here):
     answer = here.json("why", "--window", "0.6", "--pid", job.pid, status=3)
     assert answer["cause"] == "thread_deadlock"
     assert "its thread flusher" in answer["summary"]
+
+
+def test_a_lock_that_is_taken_twice_on_lines_with_their_bodies(here):
+    job = here.start(tools.python(), here.write("twice.py", LOCKED_TWICE))
+    job.ready()
+    answer = here.json("why", "--window", "0.6", "--pid", job.pid, status=3)
+    assert "waits for a lock that it holds itself" in answer["summary"]
+
+
+def test_a_suggested_command_looks_at_the_same_job(here):
+    job = here.start(tools.python(), "-c", "import time; print('ready', flush=True); time.sleep(100)")
+    job.ready()
+    answer = json.loads(here.ranktop("why", "--window", "0.6", "--pid", job.pid, "--json").stdout)
+    suggested = re.findall(r"'ranktop (.*?)'", " ".join([answer["next"] or "", *answer["evidence"]]))
+    assert suggested
+    assert all(command.endswith(f" --pid {job.pid}") for command in suggested)
 
 
 @pytest.mark.parametrize("window", ["0", "-1", "soon", "nan"])

@@ -55,6 +55,8 @@ std::unexpected<Error> refuse(const Verb& verb, const std::string& word, bool ch
     if (verb.operands == Operands::command ||
         (verb.operands == Operands::optional_command && find_program(word)))
         return bad_usage(cause, fmt::format("put -- before a command: {} -- {} ...", full_name(verb), word));
+    if (chooses_job && find_program(word))
+        return bad_usage(cause, "it starts no job: start yours as usual, then pick it with --name " + word);
     if (chooses_job) return bad_usage(cause, "to pick a job by what it runs, write --name " + word);
     return bad_usage(cause, fmt::format("'{} --help' lists what it takes", full_name(verb)));
 }

@@ -4,6 +4,7 @@
 #include "analysis/judge.hpp"
 #include "analysis/timeline/moments.hpp"
 #include "cli/command.hpp"
+#include "cli/job/advice.hpp"
 #include "cli/job/drift.hpp"
 #include "cli/job/observe.hpp"
 #include "cli/job/replay.hpp"
@@ -14,7 +15,8 @@
 namespace ranktop::cli {
 namespace {
 
-Result<int> print_verdict(const Verdict& verdict, const Snapshot& last, const Options& options) {
+Result<int> print_verdict(Verdict verdict, const Snapshot& last, const Options& options) {
+    aim_advice(verdict, options.typed);
     RANKTOP_TRY(print(options.wants_json() ? verdict_json(verdict, last)
                                            : verdict_text(verdict, detect_text_style(STDOUT_FILENO))));
     if (verdict.kind == Verdict::Kind::hung) return exit_finding;
@@ -46,7 +48,7 @@ Result<int> run_why(EventLoop& loop, const Options& options) {
     if (!loop.stopped() && wants_drift(verdict, *looks.back()))
         add_drift(verdict, job_drift(session, *looks.back(), Clock::now() + std::chrono::seconds(1)),
                   *looks.back());
-    return print_verdict(verdict, *looks.back(), options);
+    return print_verdict(std::move(verdict), *looks.back(), options);
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 
 #include "base/child_process.hpp"
 #include "base/unicode.hpp"
+#include "cli/job/advice.hpp"
 #include "cli/job/drift.hpp"
 #include "cli/job/observe.hpp"
 #include "cli/job/recorder.hpp"
@@ -96,6 +97,7 @@ void Alarm::raise(EventLoop& loop, Session& session, const Options& options, Ver
     const Snapshot& last = *looks.back();
     const auto drift = job_drift(session, last, Clock::now() + options.timeout);
     add_drift(verdict, drift, last);
+    aim_advice(verdict, options.typed);
     const auto json = verdict_json(verdict, last);
     std::ignore =
         print(options.wants_json() ? json : verdict_text(verdict, detect_text_style(STDOUT_FILENO)));
