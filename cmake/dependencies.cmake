@@ -19,7 +19,7 @@ target_include_directories(ranktop_fmt SYSTEM INTERFACE
                            $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
 if(fmt_VERSION VERSION_GREATER_EQUAL 12)
     # Keeps fmt::format in <fmt/core.h>, which in fmt 9 compiles much faster than <fmt/format.h>.
-    target_compile_definitions(ranktop_fmt INTERFACE FMT_DEPRECATED_HEAVY_CORE)
+    target_compile_definitions(ranktop_fmt INTERFACE FMT_DEPRECATED_HEAVY_CORE FMT_USE_LOCALE=0)
 endif()
 
 # For compressed DWARF. Static, since the agent may need only libc.

@@ -1,4 +1,10 @@
 // The one copy of fmt's implementation, so that the programs need no libfmt at run time.
+#include <fmt/core.h>
+// Nothing is printed by locale, whose code would be an eighth of the agent. Later versions have
+// FMT_USE_LOCALE.
+#if FMT_VERSION < 100000
+#define FMT_STATIC_THOUSANDS_SEPARATOR ','
+#endif
 #include <fmt/format-inl.h>
 
 FMT_BEGIN_NAMESPACE

@@ -1,9 +1,6 @@
 #include "cli/embedded.hpp"
 
-#include <elf.h>
-
 #include "base/embed.hpp"
-#include "fleet/packed_agent.hpp"
 
 RANKTOP_EMBED(agent, RANKTOP_AGENT_FILE)
 RANKTOP_EMBED(shim, RANKTOP_SHIM_FILE)
@@ -14,10 +11,9 @@ RANKTOP_EMBED(collectives, RANKTOP_DEMO_FOLDER "/collectives.py")
 
 namespace ranktop::cli {
 
-std::string_view agent_image() {
-    const std::string_view carried(agent_begin, agent_end);
-    static const auto unpacked = carried.starts_with(ELFMAG) ? std::nullopt : fleet::unpack_agent(carried);
-    return unpacked ? std::string_view(*unpacked) : carried;
+const fleet::AgentFile& own_agent() {
+    static const auto agent = fleet::AgentFile::carried_as({agent_begin, agent_end});
+    return agent;
 }
 
 std::string_view shim_image() {

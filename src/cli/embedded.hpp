@@ -3,6 +3,8 @@
 #include <string_view>
 #include <vector>
 
+#include "fleet/agent_file.hpp"
+
 // Files that the program carries inside itself.
 namespace ranktop::cli {
 
@@ -11,7 +13,7 @@ struct EmbeddedFile {
     std::string_view bytes;
 };
 
-std::string_view agent_image();
+const fleet::AgentFile& own_agent();
 std::string_view shim_image();
 std::string_view license_notices();
 std::vector<EmbeddedFile> demo_files();

@@ -49,6 +49,19 @@ std::optional<ProgramFile> ProgramFile::of(const std::string& file) {
     return ProgramFile{std::move(path), status.st_size, status.st_mtime};
 }
 
+AgentFile AgentFile::carried_as(std::string_view carried) {
+    auto unpacked = carried.starts_with(ELFMAG) ? std::nullopt : unpack_agent(carried);
+    if (!unpacked) return {.bytes = carried};
+    const auto owner = std::make_shared<const std::string>(std::move(*unpacked));
+    return {.bytes = *owner, .packed = carried, .owner = owner};
+}
+
+AgentFile AgentFile::in_file(const std::string& path) const {
+    auto agent = *this;
+    agent.program = ProgramFile::of(path);
+    return agent;
+}
+
 std::string_view AgentFile::machine() const {
     switch (header_of(bytes).value_or(Elf64_Ehdr{}).e_machine) {
         case EM_X86_64: return "x86_64";
