@@ -51,7 +51,7 @@ configure_release() {
     unset CXXFLAGS LDFLAGS CPATH CPLUS_INCLUDE_PATH LIBRARY_PATH LD_RUN_PATH CMAKE_PREFIX_PATH
     CI='' CXX=$environment/bin/$arch-conda-linux-gnu-g++ configure --toolchain "$CHECKOUT/cmake/release_toolchain.cmake" \
         -DRANKTOP_ARCH="$arch" -DRANKTOP_ENVIRONMENT="$environment" -DRANKTOP_ARCH_LIBRARIES="$libraries" \
-        -DRANKTOP_REQUIRE_LICENSES=ON -DRANKTOP_ZSTD_PROGRAM="$environment/bin/zstd"
+        -DRANKTOP_REQUIRE_LICENSES=ON
 }
 
 # package ARCH: writes a tarball and a wheel into dist/.

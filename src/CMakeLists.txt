@@ -1,4 +1,10 @@
+# These spend little time of their own. Built for size, they keep the program under 10 MB and the agent light.
+set(small_layers node/probe node/gpu view/plot view/flame view/html view/cluster cli)
+set(for_size $<$<CONFIG:Release>:-Os>)
+
 ranktop_precompile(ranktop_headers)
+ranktop_precompile(ranktop_small_headers)
+target_compile_options(ranktop_small_headers PRIVATE ${for_size})
 
 # Makes a library of all sources under FOLDER: node/python becomes ranktop_node_python.
 function(ranktop_layer folder)
@@ -8,7 +14,12 @@ function(ranktop_layer folder)
     add_library(ranktop_${name} STATIC ${sources})
     target_include_directories(ranktop_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
     target_link_libraries(ranktop_${name} PUBLIC ${ARGN})
-    target_precompile_headers(ranktop_${name} REUSE_FROM ranktop_headers)
+    if(folder IN_LIST small_layers)
+        target_compile_options(ranktop_${name} PRIVATE ${for_size})
+        target_precompile_headers(ranktop_${name} REUSE_FROM ranktop_small_headers)
+    else()
+        target_precompile_headers(ranktop_${name} REUSE_FROM ranktop_headers)
+    endif()
     # The files of FOLDER/assets may be embedded with .incbin, by FOLDER/assets.cpp.
     file(GLOB assets CONFIGURE_DEPENDS ${folder}/assets/*)
     if(assets)
@@ -35,9 +46,6 @@ ranktop_layer(node/comm ranktop_node_python ranktop_node_native)
 ranktop_layer(node/gpu ranktop_node_procfs ${CMAKE_DL_LIBS})
 ranktop_layer(node/usage ranktop_node_gpu)
 ranktop_layer(node/probe ranktop_node_gpu ranktop_node_target ranktop_launch)
-# It only waits for files, and the agent travels to every host.
-target_compile_options(ranktop_node_probe PRIVATE $<$<CONFIG:Release>:-Os>)
-set_target_properties(ranktop_node_probe PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 ranktop_layer(node/profile ranktop_node_sample)
 ranktop_layer(node/agent ranktop_node_discover ranktop_node_comm ranktop_node_usage ranktop_node_probe
               ranktop_node_profile ranktop_wire)
@@ -72,12 +80,6 @@ target_link_libraries(ranktop-agent PRIVATE ranktop_node_agent ranktop_standalon
 target_link_options(ranktop-agent PRIVATE $<$<CONFIG:Release>:-s>)
 set(agent_file ${CMAKE_CURRENT_BINARY_DIR}/ranktop-agent)
 set_target_properties(ranktop-agent PROPERTIES SKIP_BUILD_RPATH ON)
-set(RANKTOP_ZSTD_PROGRAM "" CACHE FILEPATH "Compresses the agent inside the program, which is then 2 MB smaller")
-if(RANKTOP_ZSTD_PROGRAM)
-    add_custom_command(OUTPUT ${agent_file}.zst DEPENDS ranktop-agent VERBATIM
-                       COMMAND ${RANKTOP_ZSTD_PROGRAM} -19 --quiet --force ${agent_file})
-    string(APPEND agent_file .zst)
-endif()
 
 add_library(ranktop-shim MODULE node/shim/main.cpp)
 target_compile_options(ranktop-shim PRIVATE -fno-exceptions -fno-stack-protector)
@@ -88,6 +90,8 @@ set(shim_file ${CMAKE_CURRENT_BINARY_DIR}/ranktop-shim.so)
 
 ranktop_layer(cli ranktop_fleet ranktop_node_procfs ranktop_store ranktop_view_html ranktop_view_cluster ranktop_dist)
 add_dependencies(ranktop_cli ranktop-agent ranktop-shim)
+# Every allocation passes through it.
+set_source_files_properties(cli/job/slabs.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2> SKIP_PRECOMPILE_HEADERS ON)
 file(GLOB demo_files cli/demo/*.py)
 set_source_files_properties(cli/embedded.cpp PROPERTIES
     OBJECT_DEPENDS "${agent_file};${shim_file};${RANKTOP_LICENSES_FILE};${demo_files}"

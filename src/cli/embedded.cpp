@@ -11,9 +11,8 @@ RANKTOP_EMBED(collectives, RANKTOP_DEMO_FOLDER "/collectives.py")
 
 namespace ranktop::cli {
 
-const fleet::AgentFile& own_agent() {
-    static const auto agent = fleet::AgentFile::carried_as({agent_begin, agent_end});
-    return agent;
+std::string_view agent_image() {
+    return {agent_begin, agent_end};
 }
 
 std::string_view shim_image() {

@@ -3,8 +3,6 @@
 #include <string_view>
 #include <vector>
 
-#include "fleet/agent_file.hpp"
-
 // Files that the program carries inside itself.
 namespace ranktop::cli {
 
@@ -13,7 +11,7 @@ struct EmbeddedFile {
     std::string_view bytes;
 };
 
-const fleet::AgentFile& own_agent();
+std::string_view agent_image();
 std::string_view shim_image();
 std::string_view license_notices();
 std::vector<EmbeddedFile> demo_files();

@@ -34,7 +34,7 @@ int exit_code_of(const Result<int>& outcome) {
 
 Result<int> run(std::span<const char* const> words) {
     if (words.size() == 3 && words[1] == fleet::be_agent_flag) {
-        fleet::become_agent(own_agent(), words[2]);
+        fleet::become_agent({.bytes = agent_image()}, words[2]);
         // It has said why. srun's word of a failure could overtake that.
         return exit_done;
     }

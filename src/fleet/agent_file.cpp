@@ -8,7 +8,6 @@
 #include <fmt/core.h>
 
 #include "base/fd.hpp"
-#include "fleet/packed_agent.hpp"
 
 namespace ranktop::fleet {
 namespace {
@@ -49,19 +48,6 @@ std::optional<ProgramFile> ProgramFile::of(const std::string& file) {
     return ProgramFile{std::move(path), status.st_size, status.st_mtime};
 }
 
-AgentFile AgentFile::carried_as(std::string_view carried) {
-    auto unpacked = carried.starts_with(ELFMAG) ? std::nullopt : unpack_agent(carried);
-    if (!unpacked) return {.bytes = carried};
-    const auto owner = std::make_shared<const std::string>(std::move(*unpacked));
-    return {.bytes = *owner, .packed = carried, .owner = owner};
-}
-
-AgentFile AgentFile::in_file(const std::string& path) const {
-    auto agent = *this;
-    agent.program = ProgramFile::of(path);
-    return agent;
-}
-
 std::string_view AgentFile::machine() const {
     switch (header_of(bytes).value_or(Elf64_Ehdr{}).e_machine) {
         case EM_X86_64: return "x86_64";
@@ -90,8 +76,7 @@ Result<AgentFile> read_agent_file(const std::string& path, const AgentFile& own)
     auto content = read_file(path, max_program_size);
     if (!content) return fail(content.error().cause, remedy);
 
-    auto unpacked = unpack_agent(*content);
-    const auto owner = std::make_shared<const std::string>(std::move(unpacked ? *unpacked : *content));
+    const auto owner = std::make_shared<const std::string>(std::move(*content));
     const auto stamp = AgentFile{.bytes = *owner}.stamp();
     AgentFile agent{.owner = owner};
     if (!stamp.empty() && header_of(*owner))
@@ -103,7 +88,7 @@ Result<AgentFile> read_agent_file(const std::string& path, const AgentFile& own)
     }
     if (agent.machine().empty())
         return fail(fmt::format("'{}' is for a processor that ranktop does not support", path), remedy);
-    if (unpacked || agent.bytes.data() != owner->data()) agent.program = program;
+    if (agent.bytes.data() != owner->data()) agent.program = program;
     return agent;
 }
 

@@ -26,15 +26,8 @@ struct ProgramFile {
 /// The agent's executable for one kind of processor.
 struct AgentFile {
     std::string_view bytes;
-    std::string_view packed;                   ///< A zstd frame of the bytes, where one is at hand.
     std::optional<ProgramFile> program;        ///< The file that carries it.
     std::shared_ptr<const std::string> owner;  ///< Of the bytes, unless they are part of this process.
-
-    /// From what this program carries: the executable, or in a release a zstd frame of it.
-    static AgentFile carried_as(std::string_view carried);
-
-    /// The same agent, as carried by the program at `path`.
-    [[nodiscard]] AgentFile in_file(const std::string& path) const;
 
     /// The processor, as `uname -m` names it. Empty if it is none that we know.
     [[nodiscard]] std::string_view machine() const;

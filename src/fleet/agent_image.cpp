@@ -36,9 +36,7 @@ Result<Fd> copy_to_memory(std::string_view bytes) {
 }
 
 /// With a checksum, which `zstd -d` verifies. Empty on failure, which the script takes for damage.
-std::string compressed(const AgentFile& agent) {
-    if (!agent.packed.empty()) return std::string(agent.packed);
-    const auto bytes = agent.bytes;
+std::string compressed(std::string_view bytes) {
     const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
     if (!context) return {};
     ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
@@ -78,7 +76,7 @@ std::shared_ptr<const std::string> AgentImage::parcel(std::string_view form) {
     const auto agent =
         std::ranges::find(agents_, form.substr(0, form.size() - (is_packed ? 4 : 0)), &AgentFile::machine);
     if (agent == agents_.end()) return nullptr;
-    const auto body = is_packed ? compressed(*agent) : std::string(agent->bytes);
+    const auto body = is_packed ? compressed(agent->bytes) : std::string(agent->bytes);
     // The last line end keeps the next request whole for agents that have listened to all this.
     auto parcel = std::make_shared<const std::string>(
         fmt::format("{}= {} {} {}\n{}\n", wire::line_mark, form, body.size(),

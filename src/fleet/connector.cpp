@@ -57,7 +57,7 @@ Connector::Connector(EventLoop& loop, const FleetOptions& options, Link::Handler
     : loop_(loop),
       options_(options),
       handlers_(std::move(handlers)),
-      image_(options.own_agent, options.other_agents) {
+      image_({.bytes = options.agent_image, .program = options.program}, options.other_agents) {
     raise_open_file_limit();
     const auto open = list_numbered("/proc/self/fd").value_or(std::vector<int>{});
     files_for_links_ = open_file_limit() - files_kept_back - std::ssize(open);

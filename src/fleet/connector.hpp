@@ -10,10 +10,11 @@
 namespace ranktop::fleet {
 
 struct FleetOptions {
-    AgentFile own_agent;
+    std::string_view agent_image;
     std::vector<std::string> rsh;  ///< Takes the place of both ssh and srun.
     Duration timeout;              ///< How long a host may take, from its turn, to start its agent or answer.
     Privilege privilege = Privilege::user;
+    std::optional<ProgramFile> program;  ///< The one that carries `agent_image`.
     std::vector<AgentFile> other_agents;
     bool clush = false;  ///< Takes the place of both ssh and srun.
     int fanout = 32;     ///< How many logins may be under way at a time.

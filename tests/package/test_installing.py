@@ -67,7 +67,7 @@ def test_the_wheel(here, python):
     assert [path for path in venv.rglob("*ranktop*") if path.is_file()] == []
 
 
-def test_the_packed_agent_can_be_named(lab):
+def test_the_released_program_can_be_named_as_the_agent(lab):
     login, program = lab.on("login"), lab.home() / "ranktop-0/bin/ranktop"
     (lab.home() / "ranktop.tar.gz").write_bytes(packages.tarball().read_bytes())
     login.output("sh", "-c", "mkdir ranktop-0 && tar xzf ranktop.tar.gz -C ranktop-0 --strip-components=1")

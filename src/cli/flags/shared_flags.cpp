@@ -82,7 +82,7 @@ Result<> apply_reach(const Arguments& typed, Options& options) {
         options.rsh = words;
     }
     for (const auto& path : typed.all("--agent")) {
-        RANKTOP_LET(agent, of_flag("--agent", fleet::read_agent_file(path, own_agent())));
+        RANKTOP_LET(agent, of_flag("--agent", fleet::read_agent_file(path, {.bytes = agent_image()})));
         options.agents.push_back(std::move(agent));
     }
     return {};

@@ -54,10 +54,11 @@ std::unexpected<Error> several_jobs(const std::vector<Job>& jobs) {
 
 Session::Session(EventLoop& loop, const Options& options)
     : options_(options),
-      fleet_(loop, {.own_agent = own_agent().in_file("/proc/self/exe"),
+      fleet_(loop, {.agent_image = agent_image(),
                     .rsh = options.rsh,
                     .timeout = options.timeout,
                     .privilege = options.sudo ? fleet::Privilege::sudo : fleet::Privilege::user,
+                    .program = fleet::ProgramFile::of("/proc/self/exe"),
                     .other_agents = options.agents,
                     .clush = options.clush,
                     .fanout = options.fanout}),
