@@ -1,5 +1,5 @@
 # These spend little time of their own. Built for size, they keep the program under 10 MB and the agent light.
-set(small_layers node/probe node/gpu view/plot view/flame view/html view/cluster cli)
+set(small_layers node/comm node/probe node/gpu view/plot view/flame view/html view/cluster cli)
 set(for_size $<$<CONFIG:Release>:-Os>)
 
 ranktop_precompile(ranktop_headers)

@@ -13,6 +13,7 @@ namespace {
 
 // The outer braces make sh read the whole script before it runs any, so that it does not take the agent for
 // more script. The system's folders come first in PATH, as the user's may be on a mount that hangs.
+// Each program that it starts costs a tenth of attaching, so `uname` is only for kernels before 6.1.
 //
 // `look` takes the file's size and time, then every folder from the root down, then the file. Each must
 // belong to root or to us, and be writable by nobody else unless it is a sticky folder; a link's mode fails
@@ -29,7 +30,7 @@ path=$PATH; PATH=/usr/bin:/bin:$PATH; umask 077; export {marker}=1
 say() {{ printf '\n{mark}!%s\n' "$*"; }}
 look() {{
   say look; wanted=$1; shift; me=
-  facts=$(stat -c %u:0%a:%s:%Y /proc/self/ "$@" 2>/dev/null) || return
+  facts=$(LC_ALL=C stat -c %u:0%a:%s:%Y /proc/self/ "$@" 2>/dev/null) || return
   for fact in $facts; do
     owner=${{fact%%:*}}; fact=${{fact#*:}}; mode=${{fact%%:*}}
     [ "$me" ] || {{ me=$owner; continue; }}
@@ -52,7 +53,7 @@ take() {{
   esac
 }}
 say here "${{1:-$SLURMD_NODENAME}}"
-form=$(uname -m)
+read -r form 2>/dev/null </proc/sys/kernel/arch || form=$(uname -m)
 case $form in
 {cases}  *) say arch "$form"; exit 0;;
 esac

@@ -93,7 +93,7 @@ def test_a_mount_that_hangs_under_the_program_is_passed_over(lab, reached):
 def test_a_host_with_another_processor_says_so_or_gets_the_agent_for_it(lab, reached):
     job, options = reached
     login, other = lab.on("login"), lab.home() / "other"
-    faults.cover(lab, "node02", "/usr/bin/uname", f"echo {OTHER_MACHINE}")
+    faults.claim_processor(lab, "node02", OTHER_MACHINE)
     document = login.json("once", *options)
     assert found(document) == {0: job[0]}
     assert f"its processor is {OTHER_MACHINE}" in document["ranks"][1]["error"]

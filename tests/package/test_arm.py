@@ -58,7 +58,7 @@ def test_the_agent_reaches_an_arm_host_and_reads_its_rank(lab):
     login, home = lab.on("login"), lab.home()
     job = start_mpi(login, "mpich", 2, "-hosts", "node01,node02")
     functions = [frame["function"] for frame in login.json("once")["ranks"][1]["threads"][0]["frames"]]
-    faults.cover(lab, "node02", "/usr/bin/uname", "echo aarch64")
+    faults.claim_processor(lab, "node02", "aarch64")
     assert "its processor is aarch64" in login.json("once")["ranks"][1]["error"]
 
     # This kernel cannot run what arrives, so the step that checks it also puts it behind qemu.

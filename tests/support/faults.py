@@ -155,6 +155,13 @@ def cover(lab: Lab, host: str, path: str | Path, script: str | None = None) -> R
     )
 
 
+def claim_processor(lab: Lab, host: str, machine: str) -> None:
+    """The host names another processor, in the way of older kernels."""
+    cover(lab, host, "/usr/bin/uname", f"echo {machine}")
+    if (newer_way := Path("/proc/sys/kernel/arch")).exists():
+        cover(lab, host, newer_way)
+
+
 def set_login_shell(lab: Lab, shell: str, user: str = "user1") -> Repair:
     """Gives the user another shell, such as tcsh, on all hosts."""
     passwd, path = lab.folder / "etc" / "passwd", require_program(shell)
