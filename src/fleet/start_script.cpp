@@ -13,7 +13,7 @@ namespace {
 
 // The outer braces make sh read the whole script before it runs any, so that it does not take the agent for
 // more script. The system's folders come first in PATH, as the user's may be on a mount that hangs.
-// Each program that it starts costs a tenth of attaching, so `uname` is only for kernels before 6.1.
+// It runs on every host, so it starts few programs: `uname` is only for kernels before 6.1.
 //
 // `look` takes the file's size and time, then every folder from the root down, then the file. Each must
 // belong to root or to us, and be writable by nobody else unless it is a sticky folder; a link's mode fails

@@ -1,6 +1,5 @@
 """The answer of `ranktop why` as a person and a program get it. test_scenarios.py checks more verdicts."""
 
-import json
 import re
 
 import pytest
@@ -142,7 +141,7 @@ def test_a_lock_that_is_taken_twice_on_lines_with_their_bodies(here):
 def test_a_suggested_command_looks_at_the_same_job(here):
     job = here.start(tools.python(), "-c", "import time; print('ready', flush=True); time.sleep(100)")
     job.ready()
-    answer = json.loads(here.ranktop("why", "--window", "0.6", "--pid", job.pid, "--json").stdout)
+    answer = here.json("why", "--window", "0.6", "--pid", job.pid, status=3)
     suggested = re.findall(r"'ranktop (.*?)'", " ".join([answer["next"] or "", *answer["evidence"]]))
     assert suggested
     assert all(command.endswith(f" --pid {job.pid}") for command in suggested)
